@@ -1,0 +1,77 @@
+#include <rowmill/core/buffer.hpp>
+#include <rowmill/core/detail/fail.hpp>
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+
+#include "core/gpu_runtime.hpp"
+#include "core/memory_checks.hpp"
+
+namespace rowmill {
+namespace {
+
+/// Calls `work(first, count)` on runs of bytes that together cover `bytes`, one huge page a run.
+template <class Work>
+void for_each_run(const cpu_executor& exec, std::size_t bytes, Work work) {
+  constexpr std::size_t run = std::size_t{2} << 20;
+  if (bytes <= run) return work(0, bytes);
+  const int threads = thread_count(exec);
+#pragma omp parallel for num_threads(threads) schedule(static)
+  for (std::size_t first = 0; first < bytes; first += run) work(first, std::min(run, bytes - first));
+}
+
+}  // namespace
+
+void memory_deleter::operator()(void* data) const noexcept {
+  std::optional<gpu::device_scope> scope;
+  try {
+    if (device_ >= 0) scope.emplace(device_);
+  } catch (const error&) {
+    return;  // The CUDA runtime has shut down, and took the memory with it.
+  }
+  resource_->deallocate(data, bytes_, stream_);
+}
+
+buffer::buffer(const any_executor& exec, std::int64_t count, std::size_t element_bytes) {
+  memory_deleter deleter;
+  deleter.bytes_ = array_request{count, element_bytes}.bytes();
+  std::optional<gpu::device_scope> scope;
+  if (const cuda_executor* cuda = exec.cuda()) {
+    scope.emplace(cuda->device);
+    deleter.resource_ = resource_of(*cuda);
+    deleter.stream_ = cuda->stream;
+    deleter.device_ = cuda->device;
+  } else {
+    deleter.resource_ = resource_of(*exec.cpu());
+  }
+  if (deleter.bytes_ == 0) return;
+  void* data = deleter.resource_->allocate(deleter.bytes_, deleter.stream_);
+  block_ = {data, std::move(deleter)};
+}
+
+void copy_bytes(const any_executor& exec, void* to, memory_kind to_memory, const void* from,
+                memory_kind from_memory, std::size_t bytes) {
+  if (bytes == 0) return;
+  if (const cuda_executor* cuda = exec.cuda()) {
+    gpu::copy(*cuda, to, from, bytes);
+    if (to_memory == memory_kind::host || from_memory == memory_kind::host) gpu::wait(*cuda);
+    return;
+  }
+  if (to_memory == memory_kind::device || from_memory == memory_kind::device) {
+    detail::fail(error_kind::invalid_argument, "a copy to or from GPU memory needs a cuda_executor");
+  }
+  for_each_run(*exec.cpu(), bytes, [=](std::size_t first, std::size_t count) {
+    std::memcpy(static_cast<char*>(to) + first, static_cast<const char*>(from) + first, count);
+  });
+}
+
+void zero_bytes(const any_executor& exec, void* data, std::size_t bytes) {
+  if (bytes == 0) return;
+  if (const cuda_executor* cuda = exec.cuda()) return gpu::zero(*cuda, data, bytes);
+  for_each_run(*exec.cpu(), bytes, [=](std::size_t first, std::size_t count) {
+    std::memset(static_cast<char*>(data) + first, 0, count);
+  });
+}
+
+}  // namespace rowmill

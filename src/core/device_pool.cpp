@@ -1,0 +1,79 @@
+// The default resource on a GPU: a CUDA memory pool of our own, so that other libraries' settings stay
+// theirs.
+#include <cuda_runtime_api.h>
+
+#include <rowmill/core/memory.hpp>
+
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <mutex>
+
+#include "core/gpu_runtime.hpp"
+#include "core/memory_checks.hpp"
+
+namespace rowmill {
+namespace {
+
+class device_pool final : public device_resource {
+ public:
+  explicit device_pool(int device) : device_{device} {
+    const gpu::device_scope scope{device};
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location = {cudaMemLocationTypeDevice, device};
+    gpu::check(cudaMemPoolCreate(&pool_, &properties), "create a memory pool");
+    std::uint64_t keep_everything = std::numeric_limits<std::uint64_t>::max();
+    gpu::check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keep_everything),
+               "set up a memory pool");
+  }
+
+  void* allocate(std::size_t bytes, cuda_stream stream) override {
+    const gpu::device_scope scope{device_};
+    void* data = nullptr;
+    const cudaError_t status = cudaMallocFromPoolAsync(&data, bytes, pool_, stream);
+    if (status == cudaErrorMemoryAllocation) {
+      cudaGetLastError();
+      fail_out_of_memory("an array", memory_kind::device, bytes, available());
+    }
+    gpu::check(status, "allocate memory");
+    return data;
+  }
+
+  void deallocate(void* data, std::size_t /*bytes*/, cuda_stream stream) noexcept override {
+    cudaFreeAsync(data, stream);
+  }
+
+  [[nodiscard]] std::size_t available() const override {
+    const gpu::device_scope scope{device_};
+    std::size_t free = 0;
+    std::size_t total = 0;
+    gpu::check(cudaMemGetInfo(&free, &total), "report its free memory");
+    return free + statistic(cudaMemPoolAttrReservedMemCurrent) - statistic(cudaMemPoolAttrUsedMemCurrent);
+  }
+
+  void trim() override { gpu::check(cudaMemPoolTrimTo(pool_, 0), "trim a memory pool"); }
+
+ private:
+  [[nodiscard]] std::uint64_t statistic(cudaMemPoolAttr name) const {
+    std::uint64_t value = 0;
+    gpu::check(cudaMemPoolGetAttribute(pool_, name, &value), "describe a memory pool");
+    return value;
+  }
+
+  int device_;
+  cudaMemPool_t pool_ = nullptr;  // Never destroyed: at exit the CUDA runtime may be gone first.
+};
+
+}  // namespace
+
+std::shared_ptr<device_resource> default_device_resource(int device) {
+  static std::mutex mutex;
+  static std::map<int, std::shared_ptr<device_resource>> pools;
+  const std::scoped_lock lock{mutex};
+  auto& pool = pools[device];
+  if (!pool) pool = std::make_shared<device_pool>(device);
+  return pool;
+}
+
+}  // namespace rowmill

@@ -1,0 +1,32 @@
+#include <omp.h>
+
+#include <rowmill/core/detail/fail.hpp>
+#include <rowmill/core/executor.hpp>
+
+#include "core/gpu_runtime.hpp"
+
+namespace rowmill {
+
+void fence(const any_executor& exec) {
+  if (const cuda_executor* cuda = exec.cuda()) gpu::wait(*cuda);
+}
+
+int thread_count(const cpu_executor& exec) {
+  // OpenMP ends the program if it cannot start a thread, so a count that can only be a slip is refused here.
+  constexpr int most_threads = 4096;
+  if (exec.threads < 0 || exec.threads > most_threads) {
+    detail::fail(error_kind::invalid_argument, "cannot run on ", exec.threads, " threads: give 1 to ",
+                 most_threads, ", or 0 for all cores");
+  }
+  return exec.threads > 0 ? exec.threads : omp_get_max_threads();
+}
+
+std::shared_ptr<host_resource> resource_of(const cpu_executor& exec) {
+  return exec.memory ? exec.memory : default_host_resource();
+}
+
+std::shared_ptr<device_resource> resource_of(const cuda_executor& exec) {
+  return exec.memory ? exec.memory : default_device_resource(exec.device);
+}
+
+}  // namespace rowmill

@@ -1,0 +1,29 @@
+// Stands in for the CUDA runtime in a build without it: every use of a GPU is an error that says why.
+#include <rowmill/core/detail/fail.hpp>
+#include <rowmill/core/devices.hpp>
+
+#include "core/gpu_runtime.hpp"
+
+namespace rowmill {
+namespace {
+constexpr const char* reason = "this build of rowmill has no CUDA";
+}  // namespace
+
+gpu_survey find_gpus() { return {.usable = {}, .reason = reason}; }
+std::shared_ptr<device_resource> default_device_resource(int /*device*/) { gpu::fail_without_cuda(); }
+
+namespace gpu {
+
+void fail_without_cuda() { detail::fail(error_kind::device_unavailable, "cannot use a GPU: ", reason); }
+
+device_scope::device_scope(int /*device*/) { fail_without_cuda(); }
+device_scope::~device_scope() = default;
+
+void wait(const cuda_executor& /*exec*/) { fail_without_cuda(); }
+void copy(const cuda_executor& /*exec*/, void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) {
+  fail_without_cuda();
+}
+void zero(const cuda_executor& /*exec*/, void* /*data*/, std::size_t /*bytes*/) { fail_without_cuda(); }
+
+}  // namespace gpu
+}  // namespace rowmill

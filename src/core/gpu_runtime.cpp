@@ -1,0 +1,117 @@
+#include "core/gpu_runtime.hpp"
+
+#include <cuda_runtime_api.h>
+
+#include <rowmill/core/detail/fail.hpp>
+#include <rowmill/core/devices.hpp>
+
+#include <string>
+#include <vector>
+
+namespace rowmill::gpu {
+namespace {
+
+struct census {
+  std::vector<device_limits> devices;
+  std::string reason;  // Why there are none.
+};
+
+int attribute(cudaDeviceAttr name, int device) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, name, device), "describe itself");
+  return value;
+}
+
+census take_census() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status != cudaSuccess) {
+    cudaGetLastError();
+    int driver = 0;
+    cudaDriverGetVersion(&driver);
+    return {{}, driver == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status)};
+  }
+  census result;
+  for (int device = 0; device < count; ++device) {
+    result.devices.push_back({attribute(cudaDevAttrMultiProcessorCount, device),
+                              attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
+                              static_cast<std::size_t>(attribute(cudaDevAttrL2CacheSize, device))});
+  }
+  return result;
+}
+
+const census& machine() {
+  static const census taken = take_census();
+  return taken;
+}
+
+}  // namespace
+
+void check(int status, const char* action) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Otherwise the next launch would report this failure again.
+  const auto code = static_cast<cudaError_t>(status);
+  const error_kind kind = code == cudaErrorMemoryAllocation         ? error_kind::out_of_memory
+                          : code == cudaErrorNoKernelImageForDevice ? error_kind::device_unavailable
+                                                                    : error_kind::device_failure;
+  detail::fail(kind, "the GPU failed to ", action, ": ", cudaGetErrorString(code));
+}
+
+const device_limits& limits_of(int device) {
+  const auto& [devices, reason] = machine();
+  if (devices.empty()) detail::fail(error_kind::device_unavailable, "cannot use a GPU: ", reason);
+  if (device < 0 || device >= std::ssize(devices)) {
+    detail::fail(error_kind::device_unavailable, "cannot use GPU ", device, ": this machine has ",
+                 devices.size());
+  }
+  return devices[static_cast<std::size_t>(device)];
+}
+
+device_scope::device_scope(int device) {
+  limits_of(device);
+  int current = 0;
+  check(cudaGetDevice(&current), "name the current device");
+  if (current == device) return;
+  check(cudaSetDevice(device), "become the current device");
+  previous_ = current;
+}
+
+device_scope::~device_scope() {
+  if (previous_ >= 0) cudaSetDevice(previous_);
+}
+
+void wait(const cuda_executor& exec) {
+  const device_scope scope{exec.device};
+  check(cudaStreamSynchronize(exec.stream), "finish its work");
+}
+
+void copy(const cuda_executor& exec, void* to, const void* from, std::size_t bytes) {
+  const device_scope scope{exec.device};
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, exec.stream), "copy memory");
+}
+
+void zero(const cuda_executor& exec, void* data, std::size_t bytes) {
+  const device_scope scope{exec.device};
+  check(cudaMemsetAsync(data, 0, bytes, exec.stream), "clear memory");
+}
+
+}  // namespace rowmill::gpu
+
+rowmill::gpu_survey rowmill::find_gpus() {
+  gpu_survey survey{.usable = {}, .reason = gpu::machine().reason};
+  for (int device = 0; device < std::ssize(gpu::machine().devices); ++device) {
+    cudaDeviceProp properties{};
+    try {
+      gpu::check(cudaGetDeviceProperties(&properties, device), "describe itself");
+      const gpu::device_scope scope{device};
+      gpu::check(gpu::probe_kernel_image(), "load this build's code");
+      survey.usable.push_back(
+          {device, properties.name, (10 * properties.major) + properties.minor, properties.totalGlobalMem});
+    } catch (const error& failure) {
+      survey.reason =
+          detail::join(properties.name, " (sm_", properties.major, properties.minor, "): ", failure.what());
+    }
+  }
+  if (!survey.usable.empty()) survey.reason.clear();
+  return survey;
+}

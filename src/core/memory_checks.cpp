@@ -1,0 +1,62 @@
+#include "core/memory_checks.hpp"
+
+#include <rowmill/core/detail/fail.hpp>
+
+#include <array>
+#include <charconv>
+
+namespace rowmill {
+
+std::string describe_bytes(std::size_t bytes) {
+  std::string text = detail::join(bytes, " bytes");
+  if (bytes < 1000) return text;
+  constexpr std::array units{"kB", "MB", "GB", "TB", "PB", "EB"};
+  double scaled = static_cast<double>(bytes) / 1000;
+  std::size_t unit = 0;
+  for (; scaled >= 1000; ++unit) scaled /= 1000;
+  std::array<char, 16> digits{};
+  std::to_chars(digits.data(), digits.data() + digits.size() - 1, scaled, std::chars_format::fixed, 1);
+  return detail::join(text, " (", digits.data(), " ", units.at(unit), ")");
+}
+
+void fail_out_of_memory(std::string_view what, memory_kind memory, std::size_t needed,
+                        std::size_t available) {
+  detail::fail(error_kind::out_of_memory, what, " needs ", describe_bytes(needed), " of ",
+               memory == memory_kind::host ? "host" : "GPU", " memory, but only ", describe_bytes(available),
+               " are available");
+}
+
+std::size_t array_request::bytes() const {
+  // Far past any machine, and low enough that a few such sizes add up without wrapping.
+  constexpr std::size_t most_bytes = std::size_t{1} << 60;
+  if (count < 0) detail::fail(error_kind::invalid_argument, "an array cannot have ", count, " elements");
+  if (element_bytes != 0 && static_cast<std::size_t>(count) > most_bytes / element_bytes) {
+    detail::fail(error_kind::out_of_memory, "an array of ", count, " elements of ", element_bytes,
+                 " bytes is larger than any memory");
+  }
+  return static_cast<std::size_t>(count) * element_bytes;
+}
+
+std::vector<buffer> allocate_together(const any_executor& exec, std::string_view what,
+                                      std::initializer_list<array_request> requests) {
+  std::size_t total = 0;
+  for (const array_request& request : requests) total += request.bytes();
+  const auto require_total = [&] {
+    const std::size_t available = exec.cpu() != nullptr ? resource_of(*exec.cpu())->available()
+                                                        : resource_of(*exec.cuda())->available();
+    if (total > available) fail_out_of_memory(what, exec.memory(), total, available);
+  };
+  if (exec.memory() == memory_kind::host && total >= smallest_checked_bytes) require_total();
+  try {
+    std::vector<buffer> buffers;
+    buffers.reserve(requests.size());
+    for (const array_request& request : requests)
+      buffers.emplace_back(exec, request.count, request.element_bytes);
+    return buffers;
+  } catch (const error& failure) {
+    if (failure.kind() == error_kind::out_of_memory) require_total();
+    throw;
+  }
+}
+
+}  // namespace rowmill

@@ -1,0 +1,2 @@
+add_subdirectory(cpu)
+add_subdirectory(gpu)
