@@ -1,0 +1,134 @@
+// A CSR matrix: a graph, and a value for each of its entries.
+#pragma once
+
+#include <rowmill/core/array.hpp>
+#include <rowmill/core/detail/fail.hpp>
+#include <rowmill/sparse/any_csr.hpp>
+#include <rowmill/sparse/graph.hpp>
+
+#include <concepts>
+#include <cstdint>
+#include <utility>
+
+namespace rowmill {
+
+/// A borrowed, read-only matrix. Trivially copyable; it may enter kernels.
+template <matrix_value Value, index_type Index = std::int32_t, class Space = host_memory>
+class csr_view {
+ public:
+  using value_type = Value;
+  using column_type = Index;
+  using memory_space = Space;
+
+  csr_view() = default;
+
+  csr_view(crs_graph_view<Index, Space> graph, rowmill::view<const Value, 1, Space> values)
+      : graph_{graph}, values_{values} {
+    if (values.size() != graph.nnz()) {
+      detail::fail(error_kind::invalid_matrix, "a matrix has ", graph.nnz(), " column indices but ",
+                   values.size(), " values");
+    }
+  }
+
+  [[nodiscard]] ROWMILL_FUNCTION std::int64_t rows() const { return graph_.rows(); }
+  [[nodiscard]] ROWMILL_FUNCTION std::int64_t cols() const { return graph_.cols(); }
+  [[nodiscard]] ROWMILL_FUNCTION std::int64_t nnz() const { return graph_.nnz(); }
+  [[nodiscard]] ROWMILL_FUNCTION auto graph() const { return graph_; }
+  [[nodiscard]] ROWMILL_FUNCTION auto values() const { return values_; }
+
+  [[nodiscard]] any_csr_view erased() const {
+    any_csr_view result = graph_.erased();
+    result.values = values_.data();
+    result.value_type = type_id_of<Value>;
+    return result;
+  }
+
+ private:
+  crs_graph_view<Index, Space> graph_;
+  rowmill::view<const Value, 1, Space> values_;
+};
+
+/// Owns a matrix. Its values may change; its pattern may not. Move-only.
+template <matrix_value Value, index_type Index = std::int32_t, class Space = host_memory>
+class csr_matrix {
+ public:
+  using value_type = Value;
+  using column_type = Index;
+  using memory_space = Space;
+
+  /// Gives a matrix its static types. If it has others, that is an error, and `matrix` is left as it was.
+  explicit csr_matrix(any_csr&& matrix) : matrix_{std::move(with_these_types(matrix))} {}
+
+  [[nodiscard]] std::int64_t rows() const { return erased().rows; }
+  [[nodiscard]] std::int64_t cols() const { return erased().cols; }
+  [[nodiscard]] std::int64_t nnz() const { return erased().nnz; }
+
+  [[nodiscard]] crs_graph_view<Index, Space> graph() const {
+    const any_csr_view all = erased();
+    return {all.cols,
+            {static_cast<const std::int64_t*>(all.offsets), all.rows + 1},
+            {static_cast<const Index*>(all.columns), all.nnz},
+            all.known};
+  }
+
+  [[nodiscard]] rowmill::view<Value, 1, Space> values() {
+    return {static_cast<Value*>(matrix_.values()), nnz()};
+  }
+  [[nodiscard]] rowmill::view<const Value, 1, Space> values() const {
+    return {static_cast<const Value*>(erased().values), nnz()};
+  }
+
+  [[nodiscard]] csr_view<Value, Index, Space> view() const { return {graph(), values()}; }
+  operator csr_view<Value, Index, Space>() const { return view(); }
+
+  [[nodiscard]] any_csr_view erased() const { return matrix_.view(); }
+
+  /// Gives the arrays up; each buffer can be released in turn, with its deleter.
+  [[nodiscard]] any_csr_arrays release() && { return std::move(matrix_).release(); }
+
+ private:
+  static any_csr& with_these_types(any_csr& matrix) {
+    const any_csr_view found = matrix.view();
+    if (found.value_type != type_id_of<Value> || found.column_type != type_id_of<Index>) {
+      detail::fail(error_kind::invalid_type, "a ", found.rows, " x ", found.cols, " matrix has ",
+                   name_of(found.value_type), " values and ", name_of(found.column_type), " columns, not ",
+                   name_of(type_id_of<Value>), " and ", name_of(type_id_of<Index>));
+    }
+    if (found.memory != Space::kind) {
+      detail::fail(error_kind::invalid_type, "host and device memory are mixed up");
+    }
+    return matrix;
+  }
+
+  any_csr matrix_;
+};
+
+/// A `csr_matrix` or a `csr_view`.
+template <class T>
+concept csr_like = matrix_value<typename T::value_type> && requires(const T& matrix) {
+  { matrix.erased() } -> std::same_as<any_csr_view>;
+};
+
+/// One that lies in the executor's memory.
+template <class T, class Executor>
+concept csr_on = csr_like<T> && executor_for<Executor, typename T::memory_space>;
+
+/// The owner with the value and column types of `Matrix`.
+template <csr_like Matrix, class Space = typename Matrix::memory_space>
+using csr_matrix_like = csr_matrix<typename Matrix::value_type, typename Matrix::column_type, Space>;
+
+/// Copies a matrix from the host, or from the executor's memory, into the executor's memory.
+template <executor Executor, csr_like Matrix>
+  requires(csr_on<Matrix, Executor> || csr_on<Matrix, cpu_executor>)
+auto copy_to(const Executor& exec, const Matrix& matrix) {
+  return csr_matrix_like<Matrix, typename Executor::memory_space>{
+      copy_to(any_executor{exec}, matrix.erased())};
+}
+
+/// Copies a matrix from the executor's memory to the host, in the order of the executor's stream.
+template <executor Executor, csr_on<Executor> Matrix>
+auto copy_to_host(const Executor& exec, const Matrix& matrix) {
+  return csr_matrix_like<Matrix, host_memory>{copy_to_host(any_executor{exec}, matrix.erased())};
+}
+
+}  // namespace rowmill
