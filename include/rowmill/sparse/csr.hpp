@@ -13,7 +13,8 @@
 namespace rowmill {
 
 /// A borrowed, read-only matrix. Trivially copyable; it may enter kernels.
-template <matrix_value Value, index_type Index = std::int32_t, class Space = host_memory>
+template <matrix_value Value, index_type Index = std::int32_t, class Space = host_memory,
+          index_type Offset = std::int64_t>
 class csr_view {
  public:
   using value_type = Value;
@@ -22,7 +23,7 @@ class csr_view {
 
   csr_view() = default;
 
-  csr_view(crs_graph_view<Index, Space> graph, rowmill::view<const Value, 1, Space> values)
+  csr_view(crs_graph_view<Index, Space, Offset> graph, rowmill::view<const Value, 1, Space> values)
       : graph_{graph}, values_{values} {
     if (values.size() != graph.nnz()) {
       detail::fail(error_kind::invalid_matrix, "a matrix has ", graph.nnz(), " column indices but ",
@@ -44,7 +45,7 @@ class csr_view {
   }
 
  private:
-  crs_graph_view<Index, Space> graph_;
+  crs_graph_view<Index, Space, Offset> graph_;
   rowmill::view<const Value, 1, Space> values_;
 };
 
@@ -116,6 +117,27 @@ concept csr_on = csr_like<T> && executor_for<Executor, typename T::memory_space>
 /// The owner with the value and column types of `Matrix`.
 template <csr_like Matrix, class Space = typename Matrix::memory_space>
 using csr_matrix_like = csr_matrix<typename Matrix::value_type, typename Matrix::column_type, Space>;
+
+/// A matrix or a graph, owned or borrowed, that lies in the executor's memory.
+template <class T, class Executor>
+concept pattern_on = executor_for<Executor, typename T::memory_space> && requires(const T& pattern) {
+  { pattern.erased() } -> std::same_as<any_csr_view>;
+};
+
+namespace detail {
+template <class Pattern, class Space>
+struct owner_of {
+  using type = crs_graph<typename Pattern::column_type, Space>;
+};
+template <csr_like Matrix, class Space>
+struct owner_of<Matrix, Space> {
+  using type = csr_matrix_like<Matrix, Space>;
+};
+}  // namespace detail
+
+/// The `csr_matrix` or `crs_graph` with the types of `Pattern`.
+template <class Pattern, class Space = typename Pattern::memory_space>
+using owner_like = typename detail::owner_of<Pattern, Space>::type;
 
 /// Copies a matrix from the host, or from the executor's memory, into the executor's memory.
 template <executor Executor, csr_like Matrix>

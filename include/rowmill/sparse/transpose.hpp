@@ -1,0 +1,18 @@
+// The transpose, which also turns CSC into CSR and back.
+#pragma once
+
+#include <rowmill/sparse/any_csr.hpp>
+#include <rowmill/sparse/csr.hpp>
+
+namespace rowmill {
+
+/// The transpose, with sorted rows; repeats are added in stored order. Its columns are int64 if the matrix's
+/// are, or if their number needs it.
+any_csr transpose(const any_executor& exec, const any_csr_view& matrix);
+
+template <executor Executor, pattern_on<Executor> Matrix>
+auto transpose(const Executor& exec, const Matrix& matrix) {
+  return owner_like<Matrix>{transpose(any_executor{exec}, matrix.erased())};
+}
+
+}  // namespace rowmill
