@@ -1,0 +1,1 @@
+target_sources(rowmill PRIVATE product.cpp)
