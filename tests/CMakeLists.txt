@@ -10,7 +10,7 @@ function(rowmill_add_tests name)
   add_executable(${name} ${sources})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(${name} PRIVATE rowmill rowmill_internal GTest::gtest_main GTest::gmock)
+  target_link_libraries(${name} PRIVATE rowmill rowmill_internal rowmill_test_support GTest::gtest_main GTest::gmock)
   gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST)
 endfunction()
 

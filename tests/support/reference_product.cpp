@@ -1,0 +1,120 @@
+#include "support/reference_product.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <numeric>
+
+namespace rowmill::test {
+namespace {
+
+using std::int64_t;
+
+template <class Value>
+Value add(Value x, Value y) {
+  return x + y;
+}
+int64_t add(int64_t x, int64_t y) { return static_cast<int64_t>(static_cast<std::uint64_t>(x) + y); }
+
+template <class Value>
+Value times(Value x, Value y) {
+  const volatile Value rounded = x * y;  // No compiler can fuse this into a sum.
+  return rounded;
+}
+int64_t times(int64_t x, int64_t y) { return static_cast<int64_t>(static_cast<std::uint64_t>(x) * y); }
+
+template <class Real>
+std::complex<Real> times(std::complex<Real> x, std::complex<Real> y) {
+  return {times(x.real(), y.real()) - times(x.imag(), y.imag()),
+          times(x.real(), y.imag()) + times(x.imag(), y.real())};
+}
+
+template <class Value>
+host_matrix product(const host_matrix& a, const std::vector<Value>& a_values, const host_matrix& b) {
+  const auto& b_values = std::get<std::vector<Value>>(b.values);
+
+  // One slot for each column that B uses, in rising order.
+  std::vector<int64_t> used = b.columns;
+  std::sort(used.begin(), used.end());
+  used.erase(std::unique(used.begin(), used.end()), used.end());
+  std::vector<int64_t> slots = b.columns;
+  for (int64_t& slot : slots) slot = std::lower_bound(used.begin(), used.end(), slot) - used.begin();
+
+  host_matrix c{.rows = a.rows, .cols = b.cols, .column_type = std::max(a.column_type, b.column_type)};
+  auto& c_values = c.values.emplace<std::vector<Value>>();
+  std::vector<Value> sums(used.size());
+  std::vector<int64_t> last_row(used.size(), -1);
+  for (int64_t i = 0; i < a.rows; ++i) {
+    std::vector<int64_t> touched;
+    for (int64_t ik = a.offsets[i]; ik < a.offsets[i + 1]; ++ik) {
+      const int64_t k = a.columns[ik];
+      for (int64_t kj = b.offsets[k]; kj < b.offsets[k + 1]; ++kj) {
+        const int64_t j = slots[kj];
+        if (std::exchange(last_row[j], i) != i) touched.push_back(j);
+        sums[j] = add(sums[j], times(a_values[ik], b_values[kj]));  // C(i,j) += A(i,k) B(k,j)
+      }
+    }
+    std::sort(touched.begin(), touched.end());
+    for (const int64_t j : touched) {
+      c.columns.push_back(used[j]);
+      c_values.push_back(std::exchange(sums[j], Value{}));
+    }
+    c.offsets.push_back(c.nnz());
+  }
+  return c;
+}
+
+template <class Value>
+host_matrix sorted(const host_matrix& matrix, const std::vector<Value>& values) {
+  host_matrix result{.rows = matrix.rows, .cols = matrix.cols, .column_type = matrix.column_type};
+  auto& result_values = result.values.emplace<std::vector<Value>>();
+  for (int64_t i = 0; i < matrix.rows; ++i) {
+    std::map<int64_t, Value> row;
+    for (int64_t entry = matrix.offsets[i]; entry < matrix.offsets[i + 1]; ++entry) {
+      const auto [found, is_new] = row.emplace(matrix.columns[entry], values[entry]);
+      if (!is_new) found->second = add(found->second, values[entry]);
+    }
+    for (const auto& [column, value] : row) {
+      result.columns.push_back(column);
+      result_values.push_back(value);
+    }
+    result.offsets.push_back(result.nnz());
+  }
+  return result;
+}
+
+template <class Value>
+host_matrix transposed(const host_matrix& matrix, const std::vector<Value>& values) {
+  host_matrix result = matrix;
+  std::swap(result.rows, result.cols);
+  result.offsets.assign(result.rows + 1, 0);
+  for (const int64_t column : matrix.columns) ++result.offsets[column + 1];
+  std::partial_sum(result.offsets.begin(), result.offsets.end(), result.offsets.begin());
+  std::vector<int64_t> next = result.offsets;
+  for (int64_t i = 0; i < matrix.rows; ++i) {
+    for (int64_t entry = matrix.offsets[i]; entry < matrix.offsets[i + 1]; ++entry) {
+      const int64_t place = next[matrix.columns[entry]]++;
+      result.columns[place] = i;
+      std::get<std::vector<Value>>(result.values)[place] = values[entry];
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+host_matrix reference_sorted(const host_matrix& matrix) {
+  return std::visit([&](const auto& values) { return sorted(matrix, values); }, matrix.values);
+}
+
+host_matrix reference_transpose(const host_matrix& matrix) {
+  return std::visit([&](const auto& values) { return transposed(matrix, values); }, matrix.values);
+}
+
+host_matrix reference_product(const host_matrix& a, const host_matrix& b) {
+  const host_matrix left = reference_sorted(a);
+  const host_matrix right = reference_sorted(b);
+  return std::visit([&](const auto& values) { return product(left, values, right); }, left.values);
+}
+
+}  // namespace rowmill::test
