@@ -6,6 +6,10 @@ include(cmake/compiler.cmake)
 
 add_subdirectory(src)
 
+if(ROWMILL_BENCHMARKS)
+  add_subdirectory(bench)
+endif()
+
 if(ROWMILL_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,50 @@
+"""Holds every call of every library to rowmill's first result, and rowmill to its bound on memory."""
+
+import math
+import platform
+from typing import Any
+
+# Values are positive, so the order of additions moves the weighted sum by rounding alone. One term that is
+# missing among a billion moves it a thousand times as far as this.
+TOLERANCE = 1e-12
+
+# The libraries that add in rowmill's order. SciPy's builds for other processors fuse multiply and add.
+SAME_BITS = {"rowmill", "rowmill-cpu"} | ({"scipy"} if platform.machine() == "x86_64" else set())
+
+
+def memory_bound(result_bytes: int, operand_bytes: int) -> float:
+    return 1.25 * result_bytes + operand_bytes + 16e6
+
+
+def difference(run: dict[str, Any], ours: dict[str, Any]) -> str | None:
+    if run["nnz"] != ours["nnz"]:
+        return f"has {run['nnz']} entries, and rowmill {ours['nnz']}"
+    our_pattern, our_bits, our_sum = ours["digests"][0]
+    for call, (pattern, bits, weighted_sum) in enumerate(run["digests"], 1):
+        if pattern != our_pattern:
+            return f"call {call} has another pattern than rowmill's first"
+        if not math.isclose(float(weighted_sum), float(our_sum), rel_tol=TOLERANCE):
+            return f"call {call} has the weighted sum {weighted_sum}, and rowmill's first {our_sum}"
+        if run["library"] in SAME_BITS and bits != our_bits:
+            return f"call {call} has other bits than rowmill's first"
+    return None
+
+
+def fault(run: dict[str, Any], ours: dict[str, Any], operand_bytes: int) -> str | None:
+    is_rowmill = run["library"].startswith("rowmill")
+    if "error" in run:
+        return f"failed: {run['error']}" if is_rowmill else None
+    bound = memory_bound(run["result_bytes"], operand_bytes)
+    if is_rowmill and run["peak_bytes"] > bound:
+        return f"held {run['peak_bytes']} bytes, and the contract allows {bound:.0f}"
+    return None if "error" in ours else difference(run, ours)
+
+
+def failures(product: dict[str, Any]) -> list[str]:
+    """What is wrong with a product's runs, of which rowmill's is the first. A peer may give up."""
+    runs = product["runs"]
+    faults = [(run, fault(run, runs[0], product["operand_bytes"])) for run in runs]
+    found = [f"{product['name']}: {run['library']} ({run['method']}) {text}" for run, text in faults if text]
+    if len(runs) > 1 and all("error" in run for run in runs[1:]):
+        found.append(f"{product['name']}: no peer finished, so the result is not checked")
+    return found

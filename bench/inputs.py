@@ -1,0 +1,190 @@
+"""Writes the operands of products for the timing programs, in parallel, and keeps them for the next run.
+
+A .csr file is little-endian: int64 rows, cols, nnz; int64 offsets[rows + 1]; int32 columns[nnz];
+float64 values[nnz]. A product is NAME.A.csr and NAME.B.csr, which is a link where B is A. NAME.json
+describes it and is written last, so an interrupted run leaves nothing that counts as cached.
+"""
+
+import argparse
+import hashlib
+import json
+import os
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.io
+import scipy.sparse as sp
+
+import workloads
+
+SUFFIXES = (".mtx.gz", ".mtx", ".npz")
+
+
+class InputError(Exception):
+    """Something that the user named cannot be benchmarked."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A workload at a size, or else one or two of the user's files."""
+
+    name: str
+    size: str = ""
+    files: tuple[Path, ...] = ()
+
+    def a_file(self, cache: Path) -> Path:
+        return cache / (self.size or "files") / f"{self.name}.A.csr"
+
+    def stamp(self) -> str:
+        """Changes whenever the operands might."""
+        files = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in self.files]
+        return hashlib.sha256(Path(workloads.__file__).read_bytes() + repr(files).encode()).hexdigest()
+
+
+def from_files(*files: Path) -> Source:
+    """One file is squared, or multiplied by its transpose if it is not square; two are A and B."""
+    names = []
+    for file in files:
+        if not file.is_file():
+            raise InputError(f"{file}: no such file")
+        suffix = next((suffix for suffix in SUFFIXES if file.name.lower().endswith(suffix)), None)
+        if suffix is None:
+            raise InputError(f"{file}: the name must end in {', '.join(SUFFIXES)}")
+        names.append(file.name[: -len(suffix)])
+    return Source(" x ".join(names), files=files)
+
+
+def from_path(path: Path) -> list[Source]:
+    """A file, or every matrix in a folder."""
+    if not path.is_dir():
+        return [from_files(path)]
+    files = [file for file in path.iterdir() if file.name.lower().endswith(SUFFIXES)]
+    if not files:
+        raise InputError(f"{path}: the folder holds no {', '.join(SUFFIXES)} file")
+    return [from_files(file) for file in sorted(files, key=lambda file: file.name.lower())]
+
+
+def read_pattern(file: Path) -> sp.csr_array:
+    """The stored entries with positive values, so that nothing cancels and every library keeps them all."""
+    try:
+        stored = sp.coo_array(sp.load_npz(file) if file.suffix.lower() == ".npz" else scipy.io.mmread(file))
+    except Exception as failure:  # SciPy's readers pass on the errors of several libraries.
+        raise InputError(f"{file}: {failure}") from None
+    if max(stored.shape) >= 2**31:
+        raise InputError(f"{file}: the benchmark takes fewer than 2^31 rows and columns, not {stored.shape}")
+    return workloads.from_pairs(stored.row, stored.col, stored.shape, seed=0)
+
+
+def operands(source: Source) -> workloads.Operands:
+    if not source.files:
+        return workloads.make(source.name, source.size)
+    a, *others = map(read_pattern, source.files)
+    if not others:
+        return a, a if a.shape[0] == a.shape[1] else sp.csr_array(a.T)
+    if a.shape[1] != others[0].shape[0]:
+        raise InputError(f"{source.name}: A has {a.shape[1]} columns, B has {others[0].shape[0]} rows")
+    return a, others[0]
+
+
+def write_csr(matrix: sp.csr_array, path: Path) -> None:
+    with path.open("wb") as out:
+        np.array([*matrix.shape, matrix.nnz], "<i8").tofile(out)
+        for array, dtype in ((matrix.indptr, "<i8"), (matrix.indices, "<i4"), (matrix.data, "<f8")):
+            np.asarray(array, dtype).tofile(out)
+
+
+def read_csr(path: Path) -> sp.csr_array:
+    with path.open("rb") as file:
+        rows, cols, nnz = np.fromfile(file, "<i8", 3)
+        offsets = np.fromfile(file, "<i8", rows + 1).astype(np.int32 if nnz < 2**31 else np.int64)
+        columns = np.fromfile(file, "<i4", nnz)
+        return sp.csr_array((np.fromfile(file, "<f8", nnz), columns, offsets), shape=(rows, cols))
+
+
+def b_file_of(a_file: Path) -> Path:
+    return a_file.with_suffix("").with_suffix(".B.csr")
+
+
+def prepare_one(source: Source, cache: Path) -> dict[str, Any]:
+    a_file = source.a_file(cache)
+    b_file = b_file_of(a_file)
+    note = a_file.with_name(f"{source.name}.json")
+    if note.exists() and a_file.exists() and b_file.exists():
+        stamp, description = json.loads(note.read_text())
+        if stamp == source.stamp():
+            return dict(description)
+
+    a, b = operands(source)
+    a_file.parent.mkdir(parents=True, exist_ok=True)
+    note.unlink(missing_ok=True)
+    b_file.unlink(missing_ok=True)
+    write_csr(a, a_file)
+    if b is a:
+        b_file.symlink_to(a_file.name)
+    else:
+        write_csr(b, b_file)
+    description = {
+        "name": source.name,
+        "group": "files" if source.files else "workloads",
+        "rows": int(a.shape[0]),
+        "cols": int(b.shape[1]),
+        "products": int(np.diff(b.indptr)[a.indices].sum(dtype=np.int64)),
+        "operand_bytes": sum(8 * (int(side.shape[0]) + 1) + 12 * int(side.nnz) for side in (a, b)),
+    }
+    note.write_text(json.dumps([source.stamp(), description]))
+    return description
+
+
+def prepare(sources: list[Source], cache: Path) -> list[dict[str, Any]]:
+    """Writes what is not cached yet, and describes every product."""
+    names = [source.name for source in sources]
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(f"two products are both named {name}")
+    with ProcessPoolExecutor(min(len(sources), len(os.sched_getaffinity(0)))) as pool:
+        return list(pool.map(prepare_one, sources, [cache] * len(sources)))
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    paths_help = "matrices, or folders of them: each is squared, or multiplied by its transpose"
+    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help=paths_help)
+    parser.add_argument("--pair", nargs=2, type=Path, action="append", default=[], metavar=("A", "B"))
+    parser.add_argument(
+        "--workloads",
+        type=lambda names: names.split(","),
+        default=[],
+        metavar="NAME,...",
+        help=f"all (the default, without files), or some of: {', '.join(workloads.WORKLOADS)}",
+    )
+    parser.add_argument("--size", choices=["cpu", "gpu"], help="of the workloads (default: the device's)")
+    parser.add_argument("--cache", type=Path, default=Path(__file__).parents[1] / "build" / "workloads")
+
+
+def chosen(arguments: argparse.Namespace, default_size: str) -> list[Source]:
+    files = [source for path in arguments.paths for source in from_path(path)]
+    files += [from_files(*pair) for pair in arguments.pair]
+    names = arguments.workloads or ([] if files else ["all"])
+    if unknown := set(names) - {"all", *workloads.WORKLOADS}:
+        raise InputError(f"no workload is named {min(unknown)}; there are {', '.join(workloads.WORKLOADS)}")
+    size = arguments.size or default_size
+    return [Source(name, size) for name in (workloads.WORKLOADS if "all" in names else names)] + files
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Writes operands for the timing programs, and lists them.")
+    add_arguments(parser)
+    arguments = parser.parse_args()
+    try:
+        sources = chosen(arguments, "cpu")
+        prepare(sources, arguments.cache)
+    except InputError as failure:
+        raise SystemExit(failure) from None
+    for source in sources:
+        print(source.a_file(arguments.cache))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,170 @@
+// Times cuSPARSE's three SpGEMM algorithms, with 32-bit indices and all memory from a warm pool.
+#include <cusparse.h>
+
+#include <algorithm>
+#include <limits>
+#include <memory>
+#include <stdexcept>
+
+#include "multiply/harness.hpp"
+#include "support/cuda_check.hpp"
+#include "support/timer.hpp"
+
+namespace rowmill::bench {
+namespace {
+
+/// The share of the products that the third algorithm holds at once, as in NVIDIA's own sample.
+constexpr float chunk_fraction = 0.2F;
+
+using bench::check;
+
+void check(cusparseStatus_t status) {
+  if (status == CUSPARSE_STATUS_SUCCESS) return;
+  cudaGetLastError();
+  throw std::runtime_error{cusparseGetErrorString(status)};
+}
+
+/// The bytes that are allocated now, and their peak.
+struct ledger {
+  std::size_t held = 0;
+  std::size_t peak = 0;
+};
+
+using block = std::shared_ptr<void>;
+
+block allocate(ledger& memory, std::size_t bytes) {
+  void* data = nullptr;
+  check(cudaMallocAsync(&data, std::max<std::size_t>(bytes, 1), nullptr));
+  memory.held += bytes;
+  memory.peak = std::max(memory.peak, memory.held);
+  return {data, [&memory, bytes](void* freed) {
+            cudaFreeAsync(freed, nullptr);
+            memory.held -= bytes;
+          }};
+}
+
+struct matrix {
+  std::int64_t rows = 0;
+  std::int64_t cols = 0;
+  std::int64_t nnz = 0;
+  block offsets{};
+  block columns{};
+  block values{};
+  std::shared_ptr<cusparseSpMatDescr> descriptor{};
+
+  void describe() {
+    cusparseSpMatDescr_t made = nullptr;
+    check(cusparseCreateCsr(&made, rows, cols, nnz, offsets.get(), columns.get(), values.get(),
+                            CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
+    descriptor.reset(made, cusparseDestroySpMat);
+  }
+};
+
+matrix upload(ledger& memory, const csr_file& file) {
+  const auto copy = [&](const auto& items) {
+    const std::size_t bytes = items.size() * sizeof(items[0]);
+    block data = allocate(memory, bytes);
+    check(cudaMemcpy(data.get(), items.data(), bytes, cudaMemcpyHostToDevice));
+    return data;
+  };
+  matrix result{file.rows,          file.cols,        file.nnz(), copy(narrow_offsets(file)),
+                copy(file.columns), copy(file.values)};
+  result.describe();
+  return result;
+}
+
+/// Starts cuSPARSE, and has the pool keep what is freed.
+cusparseHandle_t start() {
+  cudaMemPool_t pool = nullptr;
+  check(cudaDeviceGetDefaultMemPool(&pool, 0));
+  std::uint64_t keep_everything = std::numeric_limits<std::uint64_t>::max();
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_everything));
+  cusparseHandle_t handle = nullptr;
+  check(cusparseCreate(&handle));
+  return handle;
+}
+
+matrix multiply(cusparseHandle_t handle, cusparseSpGEMMAlg_t algorithm, ledger& memory, const matrix& a,
+                const matrix& b) {
+  matrix c{.rows = a.rows, .cols = b.cols, .offsets = allocate(memory, (a.rows + 1) * sizeof(std::int32_t))};
+  c.describe();
+  cusparseSpGEMMDescr_t state = nullptr;
+  check(cusparseSpGEMM_createDescr(&state));
+  const std::shared_ptr<cusparseSpGEMMDescr> state_owner{state, cusparseSpGEMM_destroyDescr};
+  const double alpha = 1;
+  const double beta = 0;
+  const auto step = [&](auto function, auto... rest) {
+    check(function(handle, CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_NON_TRANSPOSE, &alpha,
+                   a.descriptor.get(), b.descriptor.get(), &beta, c.descriptor.get(), CUDA_R_64F, algorithm,
+                   state, rest...));
+  };
+
+  std::size_t analysis_bytes = 0;
+  step(cusparseSpGEMM_workEstimation, &analysis_bytes, nullptr);
+  const block analysis = allocate(memory, analysis_bytes);
+  step(cusparseSpGEMM_workEstimation, &analysis_bytes, analysis.get());
+
+  std::size_t work_bytes = 0;
+  if (algorithm == CUSPARSE_SPGEMM_ALG1) {
+    step(cusparseSpGEMM_compute, &work_bytes, nullptr);
+  } else {
+    std::size_t estimate_bytes = 0;
+    step(cusparseSpGEMM_estimateMemory, chunk_fraction, &estimate_bytes, nullptr, nullptr);
+    const block estimate = allocate(memory, estimate_bytes);
+    step(cusparseSpGEMM_estimateMemory, chunk_fraction, &estimate_bytes, estimate.get(), &work_bytes);
+  }
+  const block work = allocate(memory, work_bytes);
+  step(cusparseSpGEMM_compute, &work_bytes, work.get());
+
+  check(cusparseSpMatGetSize(c.descriptor.get(), &c.rows, &c.cols, &c.nnz));
+  c.columns = allocate(memory, c.nnz * sizeof(std::int32_t));
+  c.values = allocate(memory, c.nnz * sizeof(double));
+  check(cusparseCsrSetPointers(c.descriptor.get(), c.offsets.get(), c.columns.get(), c.values.get()));
+  step(cusparseSpGEMM_copy);
+  check(cudaDeviceSynchronize());
+  return c;
+}
+
+template <cusparseSpGEMMAlg_t Algorithm>
+measurement measure(const csr_file& a_file, const csr_file& b_file, const settings& options) {
+  static auto* const handle = start();
+  ledger operands;
+  const matrix a = upload(operands, a_file);
+  const matrix b = &a_file == &b_file ? a : upload(operands, b_file);
+  check(cudaDeviceSynchronize());
+
+  ledger memory;
+  measurement found;
+  const auto inspect = [&](const matrix& c) {
+    found.inspect({.offsets = {c.offsets.get(), c.rows + 1, sizeof(std::int32_t)},
+                   .columns = {c.columns.get(), c.nnz, sizeof(std::int32_t)},
+                   .values = {c.values.get(), c.nnz, sizeof(double)},
+                   .on_gpu = true});
+  };
+  const auto call = [&] { return multiply(handle, Algorithm, memory, a, b); };
+  found.seconds = best_seconds(number(options, "repeats"), call, inspect);
+  found.peak_bytes = memory.peak;
+  return found;
+}
+
+std::string version() {
+  std::string text;
+  for (const auto part : {MAJOR_VERSION, MINOR_VERSION, PATCH_LEVEL}) {
+    int value = 0;
+    cusparseGetProperty(part, &value);
+    text += (text.empty() ? "" : ".") + std::to_string(value);
+  }
+  return text;
+}
+
+}  // namespace
+}  // namespace rowmill::bench
+
+int main(int argc, char** argv) {
+  using namespace rowmill::bench;
+  return run({.version = version(),
+              .methods = {{"alg1", measure<CUSPARSE_SPGEMM_ALG1>},
+                          {"alg2", measure<CUSPARSE_SPGEMM_ALG2>},
+                          {"alg3", measure<CUSPARSE_SPGEMM_ALG3>}}},
+             argc, argv);
+}
