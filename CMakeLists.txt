@@ -6,8 +6,8 @@ include(cmake/compiler.cmake)
 
 add_subdirectory(src)
 
-if(ROWMILL_BENCHMARKS)
-  add_subdirectory(bench)
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(bench EXCLUDE_FROM_ALL)
 endif()
 
 if(ROWMILL_TESTS)

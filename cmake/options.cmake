@@ -9,7 +9,6 @@ endif()
 
 option(ROWMILL_CUDA "Build the GPU back end" ${rowmill_found_cuda})
 option(ROWMILL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(ROWMILL_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(ROWMILL_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -13,7 +13,7 @@
 namespace rowmill::bench {
 namespace {
 
-/// The share of the products that the third algorithm holds at once, as in NVIDIA's own sample.
+/// The share of the products that the third algorithm holds at once.
 constexpr float chunk_fraction = 0.2F;
 
 using bench::check;
@@ -152,7 +152,8 @@ std::string version() {
   for (const auto part : {MAJOR_VERSION, MINOR_VERSION, PATCH_LEVEL}) {
     int value = 0;
     cusparseGetProperty(part, &value);
-    text += (text.empty() ? "" : ".") + std::to_string(value);
+    if (!text.empty()) text += '.';
+    text += std::to_string(value);
   }
   return text;
 }

@@ -50,6 +50,18 @@ void inspect(measurement& found, const matrix& c) {
                  .values = {values, offsets.back(), sizeof(double)}});
 }
 
+/// MKL's own count of what it allocates, touched or not. Counting slows it, so this call is not timed.
+std::size_t peak_of(const auto& call) {
+  mkl_free_buffers();
+  mkl_peak_mem_usage(MKL_PEAK_MEM_ENABLE);
+  mkl_peak_mem_usage(MKL_PEAK_MEM_RESET);
+  call();
+  mkl_free_buffers();
+  const std::size_t peak = mkl_peak_mem_usage(MKL_PEAK_MEM);
+  mkl_peak_mem_usage(MKL_PEAK_MEM_DISABLE);
+  return peak;
+}
+
 template <bool Sorted>
 measurement measure(const csr_file& a_file, const csr_file& b_file, const settings& options) {
   if (const int threads = number(options, "threads"); threads > 0) mkl_set_num_threads(threads);
@@ -64,13 +76,9 @@ measurement measure(const csr_file& a_file, const csr_file& b_file, const settin
     return c;
   };
 
-  // MKL's own count of its memory slows it down, so only the warm-up is counted.
-  mkl_free_buffers();
-  mkl_peak_mem_usage(MKL_PEAK_MEM_ENABLE);
   measurement found;
+  found.peak_bytes = peak_of(call);
   found.seconds = best_seconds(number(options, "repeats"), call, [&](const matrix& c) {
-    if (found.digests.empty()) found.peak_bytes = mkl_peak_mem_usage(MKL_PEAK_MEM_RESET);
-    mkl_peak_mem_usage(MKL_PEAK_MEM_DISABLE);
     if (!Sorted) check(mkl_sparse_order(c.get()));
     inspect(found, c);
   });
