@@ -13,4 +13,7 @@ endif()
 if(ROWMILL_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples)
 endif()
+
+include(cmake/install.cmake)

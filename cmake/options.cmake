@@ -1,14 +1,27 @@
-# What to build. CUDA is on wherever its compiler is found.
+# What to build. docs/install.md lists the options.
+
+# NVIDIA's packages put nvcc here, and leave it off the PATH.
+set(ENV{PATH} "$ENV{PATH}:/usr/local/cuda/bin")
+
+# CUDA is on wherever a compiler for C++20 is found: nvcc 12 or later.
+set(rowmill_found_cuda OFF)
 if(NOT DEFINED ROWMILL_CUDA)
   include(CheckLanguage)
   check_language(CUDA)
-endif()
-if(CMAKE_CUDA_COMPILER)
-  set(rowmill_found_cuda ON)
+  if(CMAKE_CUDA_COMPILER)
+    execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_banner)
+    if(nvcc_banner MATCHES "release ([0-9]+)" AND CMAKE_MATCH_1 GREATER_EQUAL 12)
+      set(rowmill_found_cuda ON)
+    else()
+      message(WARNING "${CMAKE_CUDA_COMPILER} is not nvcc 12 or later, so rowmill is built for the CPU alone")
+    endif()
+  endif()
 endif()
 
+include(CMakeDependentOption)
 option(ROWMILL_CUDA "Build the GPU back end" ${rowmill_found_cuda})
-option(ROWMILL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(ROWMILL_IO "Build rowmill::io and the command line" ${PROJECT_IS_TOP_LEVEL})
+cmake_dependent_option(ROWMILL_TESTS "Build the tests and examples" ON "PROJECT_IS_TOP_LEVEL;ROWMILL_IO" OFF)
 option(ROWMILL_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

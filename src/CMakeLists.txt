@@ -11,7 +11,7 @@ target_compile_definitions(rowmill PRIVATE ROWMILL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(rowmill PUBLIC OpenMP::OpenMP_CXX PRIVATE $<BUILD_INTERFACE:rowmill_internal>)
 if(ROWMILL_CUDA)
   target_compile_options(rowmill PUBLIC
-    "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr;-Xcompiler=-fopenmp>")
+    "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--extended-lambda;--expt-relaxed-constexpr;-Xcompiler=-fopenmp>")
   target_link_libraries(rowmill PRIVATE CUDA::cudart_static)
 endif()
 

@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 
 # One program for each area, in <build>/tests. Sources that end in .cu are left out without CUDA.
@@ -12,6 +13,14 @@ function(rowmill_add_tests name)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${name} PRIVATE rowmill rowmill_internal rowmill_test_support GTest::gtest_main GTest::gmock)
   gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST)
+endfunction()
+
+# Runs the test_*.py files of the calling folder as one test: rowmill_add_pytest(NAME [ENVIRONMENT VAR=value...])
+function(rowmill_add_pytest name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" ENVIRONMENT)
+  add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    COMMAND Python3::Interpreter -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${arg_ENVIRONMENT}")
 endfunction()
 
 # Each folder with a CMakeLists.txt is an area.

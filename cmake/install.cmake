@@ -1,0 +1,29 @@
+# Headers, libraries, the command line, and the package that find_package(rowmill) reads.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/rowmill)
+
+# Each component has a file of its own, so that a user who leaves it out needs none of its dependencies.
+function(rowmill_install_library target)
+  set_target_properties(${target} PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} INSTALL_RPATH "$ORIGIN")
+  install(TARGETS ${target} EXPORT ${target}-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(EXPORT ${target}-targets NAMESPACE rowmill:: DESTINATION ${package_folder})
+endfunction()
+
+rowmill_install_library(rowmill)
+install(DIRECTORY include/rowmill TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+if(TARGET rowmill_io)
+  rowmill_install_library(rowmill_io)
+endif()
+if(TARGET rowmill_cli)
+  set_target_properties(rowmill_cli PROPERTIES INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+  install(TARGETS rowmill_cli)
+endif()
+
+configure_package_config_file(cmake/rowmill-config.cmake.in rowmill-config.cmake
+  INSTALL_DESTINATION ${package_folder} NO_SET_AND_CHECK_MACRO NO_CHECK_REQUIRED_COMPONENTS_MACRO)
+write_basic_package_version_file(rowmill-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/rowmill-config.cmake ${PROJECT_BINARY_DIR}/rowmill-config-version.cmake
+  DESTINATION ${package_folder})

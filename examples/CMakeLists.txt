@@ -1,0 +1,14 @@
+# Every source here is a program, <build>/examples/NAME, which the tests run in a scratch folder.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp *.cu)
+if(NOT ROWMILL_CUDA)
+  list(FILTER sources EXCLUDE REGEX "\\.cu$")
+endif()
+
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(example_${name} ${source})
+  set_target_properties(example_${name} PROPERTIES
+    OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(example_${name} PRIVATE rowmill::rowmill $<TARGET_NAME_IF_EXISTS:rowmill_io>)
+  add_test(NAME example.${name} COMMAND example_${name})
+endforeach()
