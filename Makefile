@@ -1,0 +1,56 @@
+# Short ways in. Each target first installs what it needs and does not find (scripts/set-up.sh).
+#
+#   make run [A=a.mtx] [B=b.mtx] [C=c.mtx] [ARGS=...]   multiply, by default a small example by itself
+#   make test                                           build and run the tests
+#   make bench [ARGS=...]                               time rowmill and its peers; ARGS=--help lists options
+#   make lint                                           check formatting, lint, types and includes
+#   make install [PREFIX=/usr/local]                    install the library and the command line
+#
+# PRESET names one of CMakePresets.json.
+
+PRESET = release
+PREFIX = /usr/local
+A = examples/paths.mtx
+B =
+C = build/product.mtx
+ARGS =
+
+build = build/$(PRESET)
+venv = $(CURDIR)/build/venv/bin
+export PATH := $(venv):$(PATH)
+# With a shell named, make hands it every command, so that all are found on the new PATH.
+SHELL = /bin/bash
+
+configure = cmake --preset $(PRESET)
+with_tests = -DROWMILL_TESTS=ON -DPython3_EXECUTABLE="$(venv)/python"
+
+.PHONY: run test bench lint install program
+.NOTPARALLEL:
+
+run: program
+	$(build)/bin/rowmill multiply "$(A)" $(if $(B),"$(B)") -o "$(C)" $(ARGS)
+
+program:
+	@scripts/set-up.sh build
+	$(configure) -DROWMILL_TESTS=OFF
+	cmake --build --preset $(PRESET)
+
+install: program
+	cmake --install $(build) --prefix "$(PREFIX)"
+
+test:
+	@scripts/set-up.sh build test bench
+	$(configure) $(with_tests)
+	cmake --build --preset $(PRESET)
+	ctest --preset $(PRESET) --parallel $$(nproc)
+
+bench:
+	@scripts/set-up.sh build bench
+	$(configure) -DROWMILL_TESTS=OFF
+	cmake --build --preset $(PRESET) --target benchmarks
+	python bench/run.py --programs $(build)/bench $(ARGS)
+
+lint:
+	@scripts/set-up.sh build test bench lint
+	$(configure) $(with_tests)
+	.ci/lint $(build)

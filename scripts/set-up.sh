@@ -1,0 +1,81 @@
+#!/usr/bin/env bash
+# set-up.sh GROUP...: installs what is missing on Debian or Ubuntu, and says what it installs.
+# The groups are build, test, bench and lint. Python tools go into build/venv. CUDA is never installed.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+venv=build/venv
+packages=()
+requirements=()
+
+want_program() { command -v "$1" >/dev/null || packages+=("$2"); }
+
+want_packages() {
+  command -v dpkg-query >/dev/null || return 0 # Elsewhere, CMake names a library that it misses.
+  local package
+  for package; do
+    dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed || packages+=("$package")
+  done
+}
+
+install_packages() {
+  ((${#packages[@]})) || return 0
+  local as_root=()
+  ((EUID == 0)) || as_root=(sudo)
+  if ! command -v apt-get >/dev/null || ! command -v "${as_root[0]:-apt-get}" >/dev/null; then
+    echo "Please install these packages, as Debian names them, and try again: ${packages[*]}" >&2
+    exit 1
+  fi
+  echo "Installing with ${as_root[*]:+sudo }apt-get: ${packages[*]}"
+  "${as_root[@]}" apt-get update -qq || echo "Some package lists are out of date; trying with them." >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]}"
+  packages=()
+}
+
+install_requirements() {
+  local requirement missing=()
+  for requirement in "${requirements[@]}"; do
+    grep -qsxF "$requirement" $venv/installed || missing+=("$requirement")
+  done
+  ((${#missing[@]})) || return 0
+  if [[ ! -x $venv/bin/pip ]]; then
+    python3 -c 'import ensurepip' 2>/dev/null || want_packages python3-venv ca-certificates
+    install_packages
+    python3 -m venv $venv
+  fi
+  echo "Installing with pip, into $venv: ${missing[*]}"
+  $venv/bin/pip install --quiet --disable-pip-version-check "${missing[@]}"
+  printf '%s\n' "${missing[@]}" >>$venv/installed
+}
+
+cmake_is_recent() { cmake --version | sed -n '1s/[^0-9]*//p' | cat <(echo 3.25) - | sort -CV; }
+
+for group; do
+  case $group in
+    build)
+      want_program "${CXX:-g++}" g++
+      want_program make make
+      want_program cmake cmake
+      want_program ninja ninja-build
+      want_packages zlib1g-dev libzip-dev libpng-dev libcli11-dev libfmt-dev
+      ;;
+    test)
+      want_packages libgtest-dev libgmock-dev
+      requirements+=(pytest)
+      ;;
+    bench) requirements+=("numpy>=2" "scipy>=1.13" "matplotlib>=3.7") ;;
+    lint)
+      want_program git git
+      want_program shellcheck shellcheck
+      want_packages clang-format-22 clang-tidy-22 libomp-22-dev
+      requirements+=(ruff==0.17.8 mypy==2.5.0)
+      ;;
+    *)
+      echo "usage: $0 [build] [test] [bench] [lint]" >&2
+      exit 2
+      ;;
+  esac
+done
+
+install_packages
+if [[ " $* " == *" build "* ]] && ! cmake_is_recent; then requirements+=("cmake>=3.25"); fi
+install_requirements
