@@ -24,9 +24,9 @@ def milliseconds(seconds: float) -> str:
     return f"{seconds * 1e3:.0f}" if seconds >= 0.1 else f"{seconds * 1e3:#.3g}".rstrip(".")
 
 
-def markdown_table(rows: list[list[str]]) -> str:
-    """The first row is the header. Every column but the first holds numbers."""
-    rule = ["---"] + ["--:"] * (len(rows[0]) - 1)
+def markdown_table(rows: list[list[str]], text_columns: int = 1) -> str:
+    """The first row is the header. Text comes first in a row, and numbers follow."""
+    rule = ["---"] * text_columns + ["--:"] * (len(rows[0]) - text_columns)
     return "\n".join(f"| {' | '.join(row)} |" for row in [rows[0], rule, *rows[1:]])
 
 

@@ -1,0 +1,69 @@
+"""Puts runs into the manual: keeps their JSON in docs/results, and from all that is there writes the tables
+and plots of docs/performance.md and the headline of README.md.
+"""
+
+import argparse
+import json
+import re
+from pathlib import Path
+
+import plot
+import report
+from results import ROWMILL, Results, groups_of, mean_speed_up, peak_of, rivals_of, rivals_title
+
+
+def replace_results(page: Path, text: str) -> None:
+    between_marks = re.compile(r"(?<=<!-- results -->\n).*(?=<!-- /results -->)", re.DOTALL)
+    changed, count = between_marks.subn(lambda _: text, page.read_text())
+    if count != 1:
+        raise SystemExit(f"{page} lacks the marks <!-- results --> and <!-- /results -->")
+    page.write_text(changed)
+
+
+def headline(runs: list[Results]) -> str:
+    rows = [["hardware", "products", "against", "mean speed-up", "least", "greatest peak / result"]]
+    for results in runs:
+        for title, products in groups_of(results).items():
+            if means := mean_speed_up(products, rivals_of(results)):
+                peak = max(peak_of(run) for product in products if (run := ROWMILL.best(product)))
+                what = [results["hardware"], f"{len(products)} {title}", rivals_title(results)]
+                rows.append([*what, *(f"{figure:.2f}" for figure in (*means, peak))])
+    return report.markdown_table(rows, text_columns=3)
+
+
+def publish(json_files: list[Path], root: Path) -> None:
+    folder = root / "docs" / "results"
+    texts = {file.name: file.read_text() for file in json_files}
+    for name, text in texts.items():
+        if json.loads(text)["failures"]:
+            raise SystemExit(f"{name} failed its checks, so its figures do not count")
+    folder.mkdir(exist_ok=True)
+    for name, text in texts.items():
+        (folder / name).write_text(text)
+
+    kept = {file.stem: json.loads(file.read_text()) for file in folder.glob("*.json")}
+    names = sorted(kept, key=lambda name: (kept[name]["device"] != "cuda", name))
+    if not names:
+        raise SystemExit(f"{folder} holds no results")
+    sections = []
+    for name in names:
+        results = kept[name]
+        plot.draw(results, folder / f"{name}.png")
+        picture = f"![Time and peak memory](results/{name}.png)"
+        size = f"Workloads at the `{results['size']}` size; [every method's figures](results/{name}.json)."
+        sections.append(f"### {results['hardware']}\n\n{picture}\n\n{size}\n{report.tables(results)}")
+    replace_results(root / "docs" / "performance.md", "\n".join(sections) + "\n")
+    picture = f"![Time and peak memory](docs/results/{names[0]}.png)"
+    replace_results(root / "README.md", f"{headline([kept[name] for name in names])}\n\n{picture}\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "results", nargs="*", type=Path, metavar="NAME.json", help="replaces a run of that name"
+    )
+    publish(parser.parse_args().results, Path(__file__).parents[1])
+
+
+if __name__ == "__main__":
+    main()
