@@ -1,0 +1,5 @@
+target_sources(rowmill PRIVATE
+  check.cpp copy.cpp group_cpu.cpp operand.cpp reorder.cpp sort_cpu.cpp structure_cpu.cpp)
+if(ROWMILL_CUDA)
+  target_sources(rowmill PRIVATE structure_gpu.cu)
+endif()

@@ -73,7 +73,7 @@ class any_csr {
   structure known_;
 };
 
-/// Copies a matrix into the executor's memory, with int64 offsets.
+/// Copies a matrix into the executor's memory, with int64 offsets. An unchecked one is checked.
 any_csr copy_to(const any_executor& exec, const any_csr_view& matrix);
 
 /// Copies a matrix from the executor's memory to the host, in the order of the executor's stream.

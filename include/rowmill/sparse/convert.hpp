@@ -22,7 +22,7 @@ auto convert(const Executor& exec, const Matrix& matrix) {
 }
 
 /// A copy of the `rows + 1` offsets alone, as int32 or int64. Entries too many for int32 are an `overflow`
-/// error. The offsets are taken as they are, so check a foreign matrix before narrowing them.
+/// error. The columns are not read, so this is no check of a foreign matrix.
 buffer convert_offsets(const any_executor& exec, const any_csr_view& matrix, type_id offset_type);
 
 template <index_type Offset, executor Executor, pattern_on<Executor> Matrix>

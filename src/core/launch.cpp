@@ -1,0 +1,20 @@
+#include <rowmill/core/detail/fail.hpp>
+#include <rowmill/core/detail/launch.hpp>
+
+#include <string>
+
+#include "core/gpu_runtime.hpp"
+
+namespace rowmill::detail {
+
+void launch_on_device(const cuda_executor& exec, [[maybe_unused]] std::string_view label,
+                      [[maybe_unused]] const std::function<int()>& launch) {
+  const gpu::device_scope scope{exec.device};
+#if ROWMILL_HAS_CUDA
+  if (const int status = launch(); status != 0) {
+    gpu::check(status, (label.empty() ? "launch a kernel" : join("launch \"", label, '"')).c_str());
+  }
+#endif
+}
+
+}  // namespace rowmill::detail

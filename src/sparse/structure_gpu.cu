@@ -1,0 +1,22 @@
+#include "sparse/kernels/compress.hpp"
+#include "sparse/kernels/convert.hpp"
+#include "sparse/kernels/group_gpu.cuh"
+#include "sparse/kernels/inspect.hpp"
+#include "sparse/kernels/sort_gpu.cuh"
+
+namespace rowmill::sparse {
+
+template struct structure_kernels<cuda_executor>;
+
+void group_by_key(const cuda_executor& exec, const keyed_entries& entries, std::size_t scratch_limit,
+                  const any_csr_arrays& result) {
+  group_in_batches(exec, entries, std::max(scratch_limit, least_grouping_bytes), result);
+}
+
+void sort_each_row(const cuda_executor& exec, const any_csr_arrays& matrix) {
+  if (matrix.nnz == 0) return;
+  dispatch_index(matrix.column_type,
+                 [&]<class Index>(std::type_identity<Index>) { merge_sort_rows<Index>(exec, matrix); });
+}
+
+}  // namespace rowmill::sparse
