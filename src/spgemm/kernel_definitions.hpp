@@ -1,0 +1,161 @@
+// The bodies of kernels.hpp, compiled by kernels.cpp for the CPU and by kernels.cu for the GPU. They run only
+// off the plain path, so widths are run-time flags, and work is shared out by entries where rows may be long.
+#pragma once
+
+#include <rowmill/parallel/range.hpp>
+
+#include "sparse/raw_arrays.hpp"
+#include "spgemm/kernels.hpp"
+
+namespace rowmill::spgemm {
+
+/// The first position from `first` to `end` whose number is at least `wanted`. The numbers rise.
+ROWMILL_FUNCTION inline std::int64_t lower_bound(sparse::index_reader numbers, std::int64_t first,
+                                                 std::int64_t end, std::int64_t wanted) {
+  return sparse::first_failing(first, end, [&](std::int64_t at) { return numbers[at] < wanted; });
+}
+
+struct pattern_reader {
+  sparse::row_bounds offsets;
+  sparse::index_reader columns;
+
+  explicit pattern_reader(const any_csr_view& matrix)
+      : offsets{sparse::bounds_of(matrix)}, columns{sparse::columns_of(matrix)} {}
+
+  /// The row's first entry at or after a column.
+  [[nodiscard]] ROWMILL_FUNCTION std::int64_t find(std::int64_t row, std::int64_t column) const {
+    return lower_bound(columns, offsets[row], offsets[row + 1], column);
+  }
+
+  [[nodiscard]] ROWMILL_FUNCTION std::int64_t length_within(std::int64_t row, column_range range) const {
+    return find(row, range.end) - find(row, range.first);
+  }
+};
+
+template <class Executor>
+void kernels<Executor>::add_constant(std::int64_t* numbers, std::int64_t count, std::int64_t constant) const {
+  parallel_for(range_policy{exec, count}, ROWMILL_LAMBDA(std::int64_t at) { numbers[at] += constant; });
+}
+
+template <class Executor>
+void kernels<Executor>::sum_preceding(std::int64_t* numbers, std::int64_t count) const {
+  parallel_scan(
+      range_policy{exec, count}, ROWMILL_LAMBDA(std::int64_t at, std::int64_t& sum, bool final) {
+        const std::int64_t number = numbers[at];
+        if (final) numbers[at] = sum;
+        sum += number;
+      });
+}
+
+template <class Executor>
+void kernels<Executor>::add_row_lengths(const std::int64_t* offsets, std::int64_t rows,
+                                        std::int64_t* totals) const {
+  parallel_for(
+      range_policy{exec, rows},
+      ROWMILL_LAMBDA(std::int64_t row) { totals[row] += offsets[row + 1] - offsets[row]; });
+}
+
+template <class Executor>
+void kernels<Executor>::narrow_columns(const any_csr_view& matrix, std::int32_t* columns) const {
+  const auto* wide = static_cast<const std::int64_t*>(matrix.columns);
+  parallel_for(
+      range_policy{exec, matrix.nnz},
+      ROWMILL_LAMBDA(std::int64_t entry) { columns[entry] = static_cast<std::int32_t>(wide[entry]); });
+}
+
+template <class Executor>
+void kernels<Executor>::rank_columns(const any_csr_view& matrix, column_labels labels,
+                                     column_labels more_labels, void* ranks, type_id rank_type) const {
+  const sparse::index_reader columns = sparse::columns_of(matrix);
+  const sparse::entry_writer ranked{.columns = ranks, .column_type = rank_type};
+  parallel_for(
+      range_policy{exec, matrix.nnz}, ROWMILL_LAMBDA(std::int64_t entry) {
+        ranked.set_column(entry, lower_bound({labels.columns, labels.type}, 0, labels.count, columns[entry]) +
+                                     lower_bound({more_labels.columns, more_labels.type}, 0,
+                                                 more_labels.count, columns[entry]));
+      });
+}
+
+template <class Executor>
+void kernels<Executor>::label_columns(const any_csr_arrays& matrix, column_labels labels) const {
+  const sparse::index_reader ranks{matrix.columns.data(), matrix.column_type};
+  const sparse::entry_writer out = sparse::entries_of(matrix);
+  const sparse::index_reader list{labels.columns, labels.type};
+  parallel_for(
+      range_policy{exec, matrix.nnz},
+      ROWMILL_LAMBDA(std::int64_t entry) { out.set_column(entry, list[ranks[entry]]); });
+}
+
+template <class Executor>
+void kernels<Executor>::sample_products(const any_csr_view& a, const any_csr_view& b, std::int64_t block_rows,
+                                        std::int64_t blocks, double* products) const {
+  const pattern_reader left{a};
+  const std::int64_t* b_offsets = offsets_of(b);
+  const std::int64_t rows = a.rows;
+  parallel_for(
+      range_policy{exec, blocks}, ROWMILL_LAMBDA(std::int64_t block) {
+        constexpr std::int64_t most_samples = 64;
+        const std::int64_t end_row = (block + 1) * block_rows;
+        const std::int64_t first = left.offsets[block * block_rows];
+        const std::int64_t entries = left.offsets[end_row < rows ? end_row : rows] - first;
+        const std::int64_t samples = entries < most_samples ? entries : most_samples;
+        double sum = 0;
+        for (std::int64_t sample = 0; sample < samples; ++sample) {
+          const std::int64_t k = left.columns[first + sample * entries / samples];
+          const std::int64_t length = b_offsets[k + 1] - b_offsets[k];
+          sum += static_cast<double>(length) * static_cast<double>(entries) / static_cast<double>(samples);
+        }
+        products[block] = sum;
+      });
+}
+
+template <class Executor>
+std::int64_t kernels<Executor>::count_entries(const any_csr_view& matrix, column_range range) const {
+  const pattern_reader pattern{matrix};
+  std::int64_t total = 0;
+  parallel_reduce(
+      range_policy{exec, matrix.rows},
+      ROWMILL_LAMBDA(std::int64_t row, std::int64_t& sum) { sum += pattern.length_within(row, range); },
+      total);
+  return total;
+}
+
+template <class Executor>
+void kernels<Executor>::slice(const any_csr_view& matrix, column_range range,
+                              const any_csr_arrays& panel) const {
+  const pattern_reader whole{matrix};
+  const std::int64_t rows = matrix.rows;
+  std::int64_t* offsets = offsets_of(panel);
+  parallel_for(
+      range_policy{exec, rows + 1},
+      ROWMILL_LAMBDA(std::int64_t row) { offsets[row] = row < rows ? whole.length_within(row, range) : 0; });
+  sum_preceding(offsets, rows + 1);
+
+  const pattern_reader part{panel.view()};
+  const sparse::entry_writer out = sparse::entries_of(panel);
+  const void* values = matrix.values;
+  parallel_for(
+      range_policy{exec, panel.nnz}, ROWMILL_LAMBDA(std::int64_t entry) {
+        const std::int64_t row = part.offsets.row_of(entry);
+        const std::int64_t source = whole.find(row, range.first) + entry - part.offsets[row];
+        out.set_column(entry, whole.columns[source] - range.first);
+        out.copy_value(entry, values, source);
+      });
+}
+
+template <class Executor>
+void kernels<Executor>::scatter_rows(const any_csr_view& piece, const std::int64_t* starts,
+                                     std::int64_t first_column, const any_csr_arrays& whole) const {
+  const pattern_reader part{piece};
+  const sparse::entry_writer out = sparse::entries_of(whole);
+  const void* values = piece.values;
+  parallel_for(
+      range_policy{exec, piece.nnz}, ROWMILL_LAMBDA(std::int64_t entry) {
+        const std::int64_t row = part.offsets.row_of(entry);
+        const std::int64_t target = starts[row] + entry - part.offsets[row];
+        out.set_column(target, part.columns[entry] + first_column);
+        out.copy_value(target, values, entry);
+      });
+}
+
+}  // namespace rowmill::spgemm

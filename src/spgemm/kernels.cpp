@@ -1,0 +1,3 @@
+#include "spgemm/kernel_definitions.hpp"
+
+template struct rowmill::spgemm::kernels<rowmill::cpu_executor>;

@@ -1,0 +1,39 @@
+// Brings op(A) and op(B) into the one form that windows are cut from.
+#pragma once
+
+#include <rowmill/sparse/multiply.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "spgemm/kernels.hpp"
+
+namespace rowmill::spgemm {
+
+/// Both matrices are sorted and have int64 offsets. B's columns are int32 unless it uses too many.
+struct operands {
+  any_csr_view a;
+  any_csr_view b;
+
+  /// If B's columns were renumbered, what each stands for.
+  column_labels labels{};
+
+  std::vector<std::shared_ptr<const void>> owners{};  ///< Of the arrays that are not the caller's.
+  std::size_t held_bytes = 0;                         ///< In those arrays.
+  std::size_t peak_bytes = 0;                         ///< The most that was held while they were made.
+};
+
+/// Takes checked matrices that have entries, and copies only what must change. A product of two graphs is
+/// only counted, so empty rows of op(A) may be left out of it.
+operands prepare(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
+                 const multiply_options& options);
+
+/// Upper bounds on the sizes and bytes that `prepare` would give. It touches no array and allocates none.
+operands foresee(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
+                 const multiply_options& options);
+
+/// Whether two views have the same pattern because they have the same arrays.
+bool same_pattern_arrays(const any_csr_view& a, const any_csr_view& b);
+
+}  // namespace rowmill::spgemm
