@@ -1,0 +1,119 @@
+#include "spgemm/cpu/partition.hpp"
+
+#include <algorithm>
+#include <array>
+#include <random>
+
+#include "spgemm/cpu/segments.hpp"
+#include "spgemm/cpu/tuning.hpp"
+
+namespace rowmill::spgemm::cpu {
+namespace {
+
+/// `total * part / parts`, without overflow.
+std::int64_t share(std::int64_t total, std::int64_t part, std::int64_t parts) {
+  return total / parts * part + total % parts * part / parts;
+}
+
+std::int64_t first_row_after(const left_pattern& a, std::int64_t overhead) {
+  std::int64_t low = 0;
+  for (std::int64_t high = a.rows; low < high;) {
+    const std::int64_t middle = low + (high - low) / 2;
+    if (overhead_of(a, 0, middle) < overhead) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+using column_samples = std::array<std::int32_t, tuning::split_samples>;
+
+/// The columns of products from all over the row, sorted. Even steps could keep hitting the same column.
+column_samples sample_columns(const window_patterns& window, std::int64_t row, std::int64_t products) {
+  column_samples samples{};
+  std::minstd_rand jitter;
+  std::int64_t entry = window.a.offsets[row];
+  std::int64_t passed = 0;
+  segment current = whole_row(window.b, window.a.column(entry));
+  for (int sample = 0; sample < tuning::split_samples; ++sample) {
+    const std::int64_t product = share(products, sample, tuning::split_samples) +
+                                 static_cast<std::int64_t>(jitter()) % (products / tuning::split_samples);
+    while (passed + current.length <= product) {
+      passed += current.length;
+      current = whole_row(window.b, window.a.column(++entry));
+    }
+    samples[sample] = window.b.columns[current.begin + product - passed];
+  }
+  std::ranges::sort(samples);
+  return samples;
+}
+
+/// Places the cuts that fall in one row. A row that is not worth as many parts leaves some tasks empty.
+void cut_row(const window_patterns& window, std::int64_t row, std::int64_t products, std::span<cut> cuts) {
+  std::ranges::fill(cuts, cut{row, 0});
+  const auto tasks = static_cast<std::int64_t>(cuts.size()) - 1;
+  if (tasks < 2 || products < tuning::split_samples) return;
+  const std::int64_t entries = window.a.offsets[row + 1] - window.a.offsets[row];
+  const std::int64_t threads_worth = (tasks + tuning::tasks_per_thread) / tuning::tasks_per_thread;
+  const std::int64_t parts =
+      std::min(tasks, std::max(threads_worth, products / entries / tuning::least_split_segment));
+  const column_samples samples = sample_columns(window, row, products);
+  for (std::int64_t task = 1; task <= tasks; ++task) {
+    const std::int64_t part = task * parts / tasks;
+    if (part > 0)
+      cuts[task] = part < parts ? cut{row, samples[part * tuning::split_samples / parts]} : cut{row + 1, 0};
+  }
+}
+
+}  // namespace
+
+std::int64_t overhead_of(const left_pattern& a, std::int64_t first_row, std::int64_t end_row) {
+  return tuning::overhead_work * (a.offsets[end_row] - a.offsets[first_row] + end_row - first_row);
+}
+
+window_work weigh_blocks(const window_patterns& window, const team& threads, std::span<row_block> blocks) {
+  const left_pattern& a = window.a;
+  const int count = static_cast<int>(blocks.size()) - 1;
+  const std::int64_t overhead = overhead_of(a, 0, a.rows);
+  blocks.back() = {a.rows, 0};
+  threads.run(count, [&](int /*worker*/, int block) {
+    const std::int64_t first = first_row_after(a, share(overhead, block, count));
+    const std::int64_t end = first_row_after(a, share(overhead, block + 1, count));
+    blocks[block] = {first,
+                     overhead_of(a, first, end) + products_of(window, a.offsets[first], a.offsets[end])};
+  });
+  window_work work;
+  for (const row_block& block : blocks) {
+    work.total += block.work;
+    work.heaviest_block = std::max(work.heaviest_block, block.work);
+  }
+  work.products = work.total - overhead;
+  return work;
+}
+
+void place_cuts(const window_patterns& window, std::span<const row_block> blocks, std::int64_t total_work,
+                std::span<cut> cuts) {
+  const left_pattern& a = window.a;
+  const auto tasks = static_cast<std::int64_t>(cuts.size()) - 1;
+  std::int64_t placed = 0;
+  const auto is_due = [&](std::int64_t index, std::int64_t work) {
+    return index < tasks && share(total_work, index, tasks) < work;
+  };
+  std::int64_t block_end = 0;
+  for (const row_block& block : blocks) {
+    std::int64_t row_end = block_end;
+    block_end += block.work;
+    for (std::int64_t row = block.first_row; is_due(placed, block_end); ++row) {
+      const std::int64_t products = products_of(window, a.offsets[row], a.offsets[row + 1]);
+      row_end += products + overhead_of(a, row, row + 1);
+      const std::int64_t first = placed;
+      while (is_due(placed, row_end)) ++placed;
+      if (placed > first) cut_row(window, row, products, cuts.subspan(first, placed - first));
+    }
+  }
+  cuts.back() = {a.rows, 0};
+}
+
+}  // namespace rowmill::spgemm::cpu

@@ -1,0 +1,117 @@
+#include "spgemm/cpu/scattered_rows.hpp"
+
+#include <numeric>
+
+#include "spgemm/cpu/sorting_networks.hpp"
+#include "spgemm/cpu/tuning.hpp"
+
+namespace rowmill::spgemm::cpu {
+namespace {
+
+int bits_for(std::int64_t count) {
+  return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count - 1)));
+}
+
+/// Sorts by the bits of the upper half, keeping the order of equals. Returns the array that holds the result.
+std::uint64_t* radix_sort(std::uint64_t* keys, std::uint64_t* spare, std::int64_t count, int bits) {
+  constexpr int most_digit_bits = 11;
+  const int widest = std::min(most_digit_bits, bits_for(count));
+  const int passes = (bits + widest - 1) / widest;
+  const int digit_bits = passes == 0 ? 0 : (bits + passes - 1) / passes;
+  const std::size_t digits = std::size_t{1} << digit_bits;
+  std::array<std::uint32_t, 1 << most_digit_bits> starts;
+  for (int shift = 32; shift < 32 + bits; shift += digit_bits) {
+    std::fill_n(starts.begin(), digits, 0);
+    for (std::int64_t index = 0; index < count; ++index) ++starts[keys[index] >> shift & (digits - 1)];
+    std::exclusive_scan(starts.begin(), starts.begin() + digits, starts.begin(), std::uint32_t{0});
+    for (std::int64_t index = 0; index < count; ++index) {
+      spare[starts[keys[index] >> shift & (digits - 1)]++] = keys[index];
+    }
+    std::swap(keys, spare);
+  }
+  return keys;
+}
+
+/// For any number of products in any span: keys of 64 bits.
+[[gnu::noinline]] std::int64_t sort_by_long_keys(const product_list& list, std::int64_t products,
+                                                 column_range span) {
+  std::uint64_t* keys = list.keys;
+  for (std::int64_t position = 0; position < products; ++position) {
+    keys[position] = static_cast<std::uint64_t>((list.columns[position] - span.first) << 32 | position);
+  }
+  if (products < tuning::least_radix_products) {
+    std::sort(keys, keys + products);
+  } else {
+    keys = radix_sort(keys, list.spare_keys, products, bits_for(span.width()));
+  }
+  std::int64_t entries = 0;
+  std::uint64_t previous = UINT64_MAX;
+  for (std::int64_t rank = 0; rank < products; ++rank) {
+    const std::uint32_t is_new = keys[rank] >> 32 != previous ? 1 : 0;
+    list.order[rank] = static_cast<std::uint32_t>(keys[rank]) * 2 + is_new;
+    entries += is_new;
+    previous = keys[rank] >> 32;
+  }
+  return entries;
+}
+
+/// Keys of 32 bits hold the product's position, and above it as many of the column's leading bits as fit.
+template <class Level>
+ROWMILL_LEAF void make_keys(const std::int32_t* columns, int products, column_range span, int length,
+                            typename Level::keys* keys) {
+  using vector = typename Level::keys;
+  const int position_bits = bits_for(products);
+  const int dropped_bits = std::max(0, bits_for(span.width()) + position_bits - 32);
+  vector position{};
+  for (int lane = 0; lane < Level::lanes; ++lane) position[lane] = lane;
+  int index = 0;
+  for (; index * Level::lanes < products; ++index, position += Level::lanes) {
+    vector column;
+    std::memcpy(&column, columns + std::ptrdiff_t{index} * Level::lanes, sizeof column);
+    keys[index] = (column - static_cast<std::uint32_t>(span.first)) >> dropped_bits << position_bits |
+                  position | vector(position >= static_cast<std::uint32_t>(products));
+  }
+  for (; index < length; ++index) keys[index] = vector{} + padding_key;
+}
+
+template <class Level>
+ROWMILL_LEAF std::int64_t sort_products(const product_list& list, std::int64_t products, column_range span) {
+  if (products > tuning::most_network_products) return sort_by_long_keys(list, products, span);
+  const auto count = static_cast<int>(products);
+  const int used = (count + Level::lanes - 1) / Level::lanes;
+  const int length = std::max(networks::step, 1 << bits_for(used));
+  auto* keys = reinterpret_cast<typename Level::keys*>(list.keys);
+  make_keys<Level>(list.columns, count, span, length, keys);
+  sort_lanes<Level>(keys, used);
+  merge_lanes<Level>(keys, length);
+
+  const std::uint32_t position_mask = (1U << bits_for(products)) - 1;
+  const std::int32_t* columns = list.columns;
+  std::uint32_t* order = list.order;
+  std::int64_t entries = 0;
+  std::int32_t previous = -1;
+  std::int32_t falls = 0;  // Negative if the dropped bits mattered.
+  for (int lane = 0; lane * length < count; ++lane) {
+    const int in_lane = std::min(length, count - lane * length);
+    for (int index = 0; index < in_lane; ++index) {
+      const std::uint32_t position = keys[index][lane] & position_mask;
+      const std::int32_t rise = columns[position] - previous;
+      const std::uint32_t is_new = rise != 0 ? 1 : 0;
+      *order++ = position * 2 + is_new;
+      entries += is_new;
+      falls |= rise;
+      previous += rise;
+    }
+  }
+  return falls < 0 ? sort_by_long_keys(list, products, span) : entries;
+}
+
+}  // namespace
+
+product_sorter product_sorter_for(vector_level level) {
+  return dispatch_level(level, []<class Level>(Level) -> product_sorter {
+    return Level::template compiled<sort_products<Level>>;
+  });
+}
+
+}  // namespace rowmill::spgemm::cpu

@@ -1,0 +1,54 @@
+// Running numbered tasks on threads.
+#pragma once
+
+#include <omp.h>
+
+#include <cstdint>
+
+namespace rowmill::spgemm::cpu {
+
+/// The tasks that one worker starts on. Each counter has a cache line to itself.
+struct task_queue {
+  int next = 0;
+  int end = 0;
+  char padding[120];
+};
+
+/// Who runs the tasks. Every parallel region asks for `threads`, since OpenMP ends the threads that a smaller
+/// region leaves out; the first `workers` of them have scratch.
+struct team {
+  int threads = 1;
+  int workers = 1;
+  task_queue* queues = nullptr;  ///< One for each worker.
+
+  /// Calls `function(worker, task)`, which must not throw, for each task. A worker starts on a range of its
+  /// own, so that no two wait for the same fresh page, and then helps the others, even those never started.
+  template <class Function>
+  void run(int tasks, const Function& function) const {
+    if (workers == 1) {
+      for (int task = 0; task < tasks; ++task) function(0, task);
+      return;
+    }
+    for (std::int64_t worker = 0; worker < workers; ++worker) {
+      queues[worker].next = static_cast<int>(tasks * worker / workers);
+      queues[worker].end = static_cast<int>(tasks * (worker + 1) / workers);
+    }
+#pragma omp parallel num_threads(threads)
+    if (const int worker = omp_get_thread_num(); worker < workers) {
+      for (int helped = 0; helped < workers; ++helped) {
+        task_queue& queue = queues[(worker + helped) % workers];
+        for (int task = take(queue); task < queue.end; task = take(queue)) function(worker, task);
+      }
+    }
+  }
+
+ private:
+  static int take(task_queue& queue) {
+    int task = 0;
+#pragma omp atomic capture
+    task = queue.next++;
+    return task;
+  }
+};
+
+}  // namespace rowmill::spgemm::cpu

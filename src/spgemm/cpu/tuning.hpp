@@ -1,0 +1,74 @@
+// Every threshold of the CPU's back end, with its reason. None of them changes a bit of the result.
+#pragma once
+
+#include <cstdint>
+
+namespace rowmill::spgemm::cpu::tuning {
+
+// Sharing out the work, which is counted in scalar products.
+
+/// What an entry or a row of A costs beyond its products: a look-up in B, or an offset of C.
+inline constexpr std::int64_t overhead_work = 4;
+/// Less work than this is done sooner than a thread is woken.
+inline constexpr std::int64_t least_thread_work = 1 << 15;
+/// Equal work takes unequal time; with this many tasks a thread, the last one to finish is not long alone.
+inline constexpr int tasks_per_thread = 32;
+/// Work is summed over blocks of rows, and only blocks that hold a cut are walked again, serially.
+inline constexpr int blocks_per_task = 16;
+/// Each part of a split row searches all its rows of B, so it should find this many products in each.
+inline constexpr std::int64_t least_split_segment = 128;
+/// The products that are sampled to split a row into parts of equal work.
+inline constexpr int split_samples = 1024;
+
+// Short rows.
+
+/// A short row has at most 2 to this power products. A longer network costs more than a bitmap.
+inline constexpr int short_row_bits = 6;
+inline constexpr int short_row_products = 1 << short_row_bits;
+
+// Scattered rows.
+
+/// Up to here the keys of a sorting network stay in the first-level cache; beyond, a radix sort is faster.
+inline constexpr std::int64_t most_network_products = 2048;
+/// Below this, a comparison sort is done before a radix sort has cleared its counters.
+inline constexpr std::int64_t least_radix_products = 96;
+/// A row is scattered if it spans this many columns for each product: its sums would miss the cache.
+inline constexpr std::int64_t scattered_columns = 128;
+/// With this many, even products that often meet are sorted sooner than the bitmap's flags are scanned.
+inline constexpr std::int64_t hypersparse_columns = 8192;
+/// Products meet often if there are this many for an entry. A bitmap pays by entry, a sort by product.
+inline constexpr std::int64_t meeting_products = 2;
+/// Room to sort this many products at once keeps the passes of a radix sort within the caches.
+inline constexpr std::int64_t ample_sort_products = 1 << 16;
+/// Each piece of a row searches all its rows of B. With room to sort one product for this many entries of
+/// the row, the searches stay within a constant factor of the products, whatever the limit on scratch.
+inline constexpr std::int64_t entries_per_sorted_product = 64;
+
+// Dense rows.
+
+/// The columns that a bitmap and its sums cover at least and at most; wider sums outgrow the last cache.
+inline constexpr std::int64_t least_strip_columns = 1 << 12;
+inline constexpr std::int64_t most_strip_columns = 1 << 22;
+/// Entries of A whose rows of B are located at once: enough to overlap the misses, and few enough to cache.
+inline constexpr std::int64_t batch_entries = 512;
+/// Columns that are read back from a bitmap at once, so that they are still cached when their sums are read.
+inline constexpr std::int64_t batch_columns = 1024;
+/// How many entries of A ahead a row of B is fetched: about one miss to memory.
+inline constexpr int prefetch_entries = 8;
+/// From this many columns in a word, vectors list them faster than a loop over the bits.
+inline constexpr int crowded_word_columns = 6;
+
+// Word masks.
+
+/// Making masks costs about as much as marking B twice, so each entry of B must be used more than this often.
+inline constexpr std::int64_t least_mask_reuse = 6;
+/// Masks must save at least one mark in this many.
+inline constexpr std::int64_t least_mask_saving = 3;
+/// The entries of A that are sampled to find that out.
+inline constexpr std::int64_t mask_samples = 64;
+/// A row of B that has columns in one of this many words keeps its empty words too, and is marked by vectors.
+inline constexpr std::int64_t gapless_words = 4;
+/// Fewer words than this are marked sooner one by one.
+inline constexpr std::int64_t least_gapless_words = 16;
+
+}  // namespace rowmill::spgemm::cpu::tuning

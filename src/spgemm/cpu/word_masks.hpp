@@ -1,0 +1,44 @@
+// B's pattern as words of a bitmap. Where columns cluster, one mask marks many products at once.
+#pragma once
+
+#include <rowmill/core/buffer.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+#include "spgemm/backend.hpp"
+#include "spgemm/cpu/threads.hpp"
+
+namespace rowmill::spgemm::cpu {
+
+/// Words of a bitmap, by rising number. Bit i of word w stands for column 64 w + i.
+struct word_list {
+  std::int32_t* numbers = nullptr;
+  std::uint64_t* masks = nullptr;
+  std::int64_t size = 0;
+};
+
+class word_masks {
+ public:
+  word_masks() = default;
+
+  /// Makes the masks, unless they would not pay or would take more than `most_bytes`.
+  word_masks(const cpu_executor& exec, const window_patterns& window, std::int64_t products,
+             const team& threads, std::size_t most_bytes);
+
+  [[nodiscard]] bool exist() const { return words_.data() != nullptr; }
+  [[nodiscard]] std::size_t bytes() const { return offsets_.bytes() + words_.bytes(); }
+
+  /// A row of B. Some masks may be 0.
+  [[nodiscard]] word_list row(std::int64_t index) const {
+    const auto* offsets = static_cast<const std::int64_t*>(offsets_.data());
+    return {all_.numbers + offsets[index], all_.masks + offsets[index], offsets[index + 1] - offsets[index]};
+  }
+
+ private:
+  buffer offsets_;
+  buffer words_;
+  word_list all_;
+};
+
+}  // namespace rowmill::spgemm::cpu

@@ -1,0 +1,48 @@
+// The scratch of one thread, and how large it is made.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "spgemm/cpu/bitmap.hpp"
+#include "spgemm/cpu/product_list.hpp"
+
+namespace rowmill::spgemm::cpu {
+
+/// A row that fits neither limit is cut into pieces that fit one.
+struct workspace_limits {
+  std::int64_t sorted_products = 0;
+  std::int64_t strip_columns = 0;  ///< What the bitmap and the dense sums span.
+};
+
+struct workspace {
+  segment* segments = nullptr;  ///< A batch of them.
+  product_list list;
+  std::int32_t* columns = nullptr;  ///< C's columns on their way: a batch, or one for each listed product.
+  bitmap marks;
+  word_list found;
+  void* sums = nullptr;  ///< Allocated apart, once counting has shown how many are needed.
+
+  // Arrays are cleared only as far as rows have reached, so that unused pages stay untouched.
+  std::int64_t cleared_words = 0;
+  std::int64_t cleared_sums = 0;
+  std::int64_t widest_strip = 0;  ///< Of those that were counted.
+};
+
+/// The limits with which any row is done in time proportional to its products, give or take a logarithm.
+workspace_limits least_limits(const window_patterns& window);
+
+/// The limits that are worth having and fit in `bytes`, dense sums included. No row has more products than
+/// `heaviest_row`.
+workspace_limits limits_within(const window_patterns& window, std::int64_t heaviest_row, std::size_t bytes);
+
+std::size_t workspace_bytes(workspace_limits limits, type_id value_type);
+std::size_t sums_bytes(std::int64_t strip_columns, type_id value_type);
+
+/// Builds a workspace, without its sums, in `workspace_bytes` of memory.
+workspace& make_workspace(void* memory, workspace_limits limits, type_id value_type);
+
+/// The workspace that was built in `memory`.
+workspace& workspace_in(void* memory);
+
+}  // namespace rowmill::spgemm::cpu

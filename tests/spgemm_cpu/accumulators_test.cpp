@@ -1,0 +1,205 @@
+// Rows on both sides of every threshold between two accumulators, and within each.
+#include <algorithm>
+#include <limits>
+#include <random>
+
+#include "back_end.hpp"
+#include "spgemm/cpu/short_rows.hpp"
+#include "spgemm/cpu/tuning.hpp"
+
+namespace rowmill::test {
+namespace {
+
+namespace tuning = spgemm::cpu::tuning;
+
+/// Operands in which each row of A has rows of B to itself.
+struct operands {
+  row_patterns a;
+  row_patterns b;
+  std::int64_t cols = 1;
+  std::mt19937_64 random{1};
+
+  void add_row(const row_patterns& segments) {
+    a.push_back(stepped(std::ssize(b), std::ssize(segments)));
+    for (const auto& columns : segments) {
+      b.push_back(columns);
+      if (!columns.empty()) cols = std::max(cols, columns.back() + 1);
+    }
+  }
+
+  /// Exactly `products` products, in at most `distinct` columns that span exactly `width`.
+  void add_row(std::int64_t products, std::int64_t distinct, std::int64_t width,
+               std::int64_t longest_segment = 12) {
+    row_patterns segments(products == 0 ? 2 : 1);
+    for (std::int64_t made = 0; made < products; ++made) {
+      const std::int64_t pick =
+          made < 2 ? made * (distinct - 1) : static_cast<std::int64_t>(random() % distinct);
+      const std::int64_t column = distinct == 1 ? 0 : pick * (width - 1) / (distinct - 1);
+      if (std::ssize(segments.back()) == longest_segment || std::ranges::count(segments.back(), column) > 0) {
+        segments.emplace_back();
+      }
+      segments.back().insert(std::ranges::upper_bound(segments.back(), column), column);
+    }
+    add_row(segments);
+  }
+};
+
+TEST_P(at_each_level, short_rows_of_every_length) {
+  operands made;
+  for (std::int64_t products = 0; products <= tuning::short_row_products + 2; ++products) {
+    for (int row = 0; row < 19; ++row) made.add_row(products, 1 + row * 3, 500);
+  }
+  expect_right(made.a, made.cols, made.b);
+}
+
+TEST_P(at_each_level, short_rows_among_empty_and_long_ones) {
+  operands made;
+  for (int row = 0; row < 600; ++row) {
+    made.add_row(static_cast<std::int64_t>(made.random() % (row % 50 < 40 ? 40 : 150)), 30, 300);
+    if (row % 11 == 0) made.a.emplace_back();
+    if (row % 97 == 0) made.a.resize(made.a.size() + 40);
+  }
+  expect_right(made.a, made.cols, made.b, 4);
+}
+
+TEST_P(at_each_level, short_rows_that_name_many_empty_rows) {
+  operands made;
+  for (const std::int64_t entries : {tuning::batch_entries / 3, tuning::batch_entries - 1,
+                                     tuning::batch_entries, tuning::batch_entries + 1}) {
+    row_patterns segments(entries);
+    segments.front() = segments[entries / 2] = segments.back() = {3, 9, 20000};
+    for (int row = 0; row < 4; ++row) made.add_row(segments);
+  }
+  expect_right(made.a, made.cols, made.b);
+}
+
+TEST_P(at_each_level, short_rows_up_to_the_last_column) {
+  constexpr std::int64_t most = spgemm::cpu::most_short_row_columns;
+  for (const std::int64_t cols : {most, most + 1, std::int64_t{INT32_MAX}}) {
+    operands made;
+    for (std::int64_t products = 2; products <= tuning::short_row_products; ++products)
+      made.add_row(products, 9, cols);
+    made.add_row(row_patterns(tuning::short_row_products, {cols - 1}));
+    expect_right(made.a, cols, made.b);
+  }
+}
+
+TEST_P(at_each_level, rows_with_one_segment) {
+  operands made;
+  for (const std::int64_t length : {1, 63, 64, 65, 500, 5000}) made.add_row({stepped(length, length, 7)});
+  expect_right(made.a, made.cols, made.b, 5);
+}
+
+TEST_P(at_each_level, scattered_rows_of_every_network_size) {
+  operands made;
+  for (std::int64_t size = tuning::short_row_products; size <= 2 * tuning::most_network_products; size *= 2) {
+    for (const std::int64_t products : {size - 1, size, size + 1, size * 3 / 2}) {
+      made.add_row(products, products * 2, 1 << 20);
+      made.add_row(products, products * 2, INT32_MAX);
+    }
+  }
+  expect_right(made.a, made.cols, made.b);
+}
+
+TEST_P(at_each_level, scattered_rows_whose_columns_differ_only_in_the_bits_that_keys_drop) {
+  operands made;
+  for (const std::int64_t products :
+       {tuning::least_radix_products - 1, tuning::least_radix_products, std::int64_t{700}}) {
+    made.add_row({stepped(1, products - 11, 2), stepped(0, 10), {INT32_MAX - 1}});
+  }
+  expect_right(made.a, made.cols, made.b);
+}
+
+TEST_P(at_each_level, rows_between_scattered_and_dense) {
+  constexpr std::int64_t products = 100;
+  operands made;
+  for (const std::int64_t spread : {tuning::scattered_columns, tuning::hypersparse_columns}) {
+    for (const std::int64_t distinct : {10, 50, 400}) {
+      for (const std::int64_t beyond : {-1, 0, 0, -1})
+        made.add_row(products, distinct, products * spread + beyond);
+    }
+  }
+  expect_right(made.a, made.cols, made.b, 3);
+}
+
+TEST_P(at_each_level, dense_rows_from_sparse_words_to_full_ones) {
+  operands made;
+  for (const std::int64_t distinct : {1, 2, 40, 200, 350, 1500, 3000}) {
+    for (const std::int64_t longest_segment : {1, 7, 300})
+      made.add_row(3 * distinct + 70, distinct, 3000, longest_segment);
+  }
+  for (const std::int64_t beyond : {-1, 0, 1}) {
+    made.add_row({stepped(63, tuning::batch_columns + beyond), stepped(64, 100)});
+    made.add_row(row_patterns(tuning::batch_entries + beyond, {5, 64, 2047}));
+  }
+  for (std::int64_t length = 1; length < 40; ++length)
+    made.add_row({stepped(length, length), stepped(2, 70), stepped(1, length, 2)});
+  expect_right(made.a, made.cols, made.b);
+}
+
+TEST_P(at_each_level, dense_rows_marked_by_word_masks) {
+  constexpr std::int64_t few = tuning::least_gapless_words;
+  const row_patterns b{{},
+                       {63, 64},
+                       stepped(0, 200),
+                       stepped(70, 8 * (few - 1), 8),
+                       stepped(128, 8 * few, 8),
+                       stepped(5, few, 64 * tuning::gapless_words),
+                       stepped(5, few, 64 * (tuning::gapless_words + 1)),
+                       stepped(900, 700, 5),
+                       {0, 1, 2, 4000, 4001, 4002, 5999}};
+  row_patterns a;
+  for (unsigned chosen = 0; chosen < 1U << b.size(); chosen += 5) {
+    a.emplace_back();
+    for (std::int64_t row = 0; row < std::ssize(b); ++row) {
+      if ((chosen >> row & 1) != 0) a.back().push_back(row);
+    }
+  }
+  expect_right(a, 6000, b);
+}
+
+TEST_P(at_each_level, rows_around_the_width_of_a_strip) {
+  for (const std::int64_t strip : {tuning::least_strip_columns, tuning::most_strip_columns}) {
+    operands made;
+    for (const std::int64_t width : {strip - 1, strip, strip + 1, 3 * strip}) {
+      made.add_row(2 * tuning::most_network_products, 3000, width, 100);
+    }
+    expect_right(from_pattern(std::ssize(made.b), made.a, type_id::float32),
+                 from_pattern(made.cols, made.b, type_id::float32));
+  }
+}
+
+TEST_P(at_each_level, a_row_too_long_to_sort_and_too_wide_for_a_strip) {
+  operands made;
+  made.add_row(tuning::ample_sort_products + 1000, 50'000, INT32_MAX, 40);
+  row_patterns lopsided(90, stepped(1000, 800, 3));
+  lopsided.push_back({0, INT32_MAX - 1});
+  made.add_row(lopsided);
+  expect_right(from_pattern(std::ssize(made.b), made.a), from_pattern(made.cols, made.b));
+}
+
+TEST_P(at_each_level, special_values_reach_only_their_own_entries) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  for (const std::int64_t length : {3, 100}) {
+    for (const std::int64_t step : {1, 2, 100'000}) {
+      row_entries b(3);
+      for (std::int64_t index = 0; index < length; ++index) {
+        b[0].emplace_back(index * step, 0.0);
+        b[1].emplace_back((index + 1) * step, index == 1 ? infinity : 0.0);
+        b[2].emplace_back(index * step, index == 0 ? std::numeric_limits<double>::quiet_NaN() : 1.0);
+      }
+      const row_entries a{
+          {{0, -1}}, {{0, -1}, {1, -1}}, {{0, infinity}, {1, 1}}, {{1, 2}, {2, 1}}, {{0, -1}, {1, -1}}};
+      expect_right(from_rows(3, a), from_rows((length + 1) * step, b));
+    }
+  }
+}
+
+TEST_P(at_each_level, empty_operands) {
+  expect_right(row_patterns(5), 0, {});
+  expect_right({{0, 1}, {1}}, 0, row_patterns(2));
+  expect_right({{0}, {0}}, 9, {{}, {1, 2}});
+}
+
+}  // namespace
+}  // namespace rowmill::test
