@@ -1,0 +1,163 @@
+"""The benchmark notices wrong results, and reports what it measured."""
+
+import json
+import os
+
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse as sp
+
+import checks
+import inputs
+import publish
+import report
+import run
+import workloads
+from digest import digest_of
+
+
+def small_result():
+    a, b = workloads.rmat(7)
+    return (a @ b).sorted_indices()
+
+
+def run_of(library, c, **changes):
+    sizes = {"nnz": c.nnz, "result_bytes": 1000, "peak_bytes": 1000}
+    times = {"seconds": 0.002, "floor_seconds": 0.001}
+    return {"library": library, "method": "default", "digests": [digest_of(c)], **sizes, **times, **changes}
+
+
+def product_of(*runs):
+    return {"name": "p", "group": "workloads", "operand_bytes": 100, "runs": list(runs)}
+
+
+def failures_beside(library, c):
+    return checks.failures(product_of(run_of("rowmill", small_result()), run_of(library, c)))
+
+
+def test_unsorted_rows_are_another_pattern():
+    c = small_result()
+    c.indices[[0, 1]] = c.indices[[1, 0]]
+    assert "another pattern" in failures_beside("mkl", c)[0]
+
+
+def test_a_moved_offset_is_another_pattern():
+    c = small_result()
+    c.indptr[5] += 1
+    assert "another pattern" in failures_beside("mkl", c)[0]
+
+
+@pytest.mark.parametrize("change", [np.flip, lambda pair: pair + 1e-3, lambda pair: pair * np.nan])
+def test_wrong_values_fail(change):
+    c = small_result()
+    c.data[:2] = change(c.data[:2].copy())
+    assert "weighted sum" in failures_beside("mkl", c)[0]
+
+
+def test_a_last_bit_may_differ_only_in_a_peer():
+    c = small_result()
+    c.data[3] = np.nextafter(c.data[3], 0)
+    assert failures_beside("cusparse", c) == []
+    assert "other bits" in failures_beside("rowmill-cpu", c)[0]
+
+
+def test_every_call_is_checked():
+    c = small_result()
+    ours = run_of("rowmill", c, digests=[digest_of(c), digest_of(c), digest_of(2 * c)])
+    assert "call 3" in checks.failures(product_of(ours))[0]
+
+
+def test_only_rowmill_is_held_to_the_memory_bound():
+    c = small_result()
+    bound = 1250 + 100 + 16_000_000
+    greedy_peer = run_of("mkl", c, peak_bytes=2 * bound)
+    assert checks.failures(product_of(run_of("rowmill", c, peak_bytes=bound), greedy_peer)) == []
+    assert "contract allows" in checks.failures(product_of(run_of("rowmill", c, peak_bytes=bound + 1)))[0]
+
+
+def test_a_peer_may_give_up_if_another_checks_the_result():
+    ours, peer = run_of("rowmill", small_result()), run_of("mkl", small_result())
+    gave_up = {"library": "graphblas", "method": "default", "error": "out of memory"}
+    assert checks.failures(product_of(ours, gave_up, peer)) == []
+    assert "not checked" in checks.failures(product_of(ours, gave_up))[0]
+    assert "out of memory" in checks.failures(product_of({**gave_up, "library": "rowmill"}, peer))[0]
+
+
+def test_the_speed_up_is_over_the_fastest_sorted_peer():
+    c = small_result()
+    product = product_of(
+        run_of("rowmill", c),
+        run_of("mkl", c, method="sorted", seconds=0.010),
+        run_of("mkl", c, method="unsorted", seconds=0.003),
+        run_of("graphblas", c, seconds=0.009),
+        run_of("graphblas", c, method="gustavson", seconds=0.008, peak_bytes=1500),
+    )
+    text = report.tables({"hardware": "", "versions": {}, "date": "", "failures": [], "products": [product]})
+    assert "| 2.00 (1.00) | 10.0 (1.00) | 3.00 (1.00) | 8.00 (1.50) | 1.00 | 4.00 |" in text
+
+
+def test_only_checked_results_are_published(tmp_path):
+    (tmp_path / "docs").mkdir()
+    pages = [tmp_path / "README.md", tmp_path / "docs" / "performance.md"]
+    for page in pages:
+        page.write_text("before\n<!-- results -->\nstale\n<!-- /results -->\nafter\n")
+    c = small_result()
+    product = product_of(run_of("rowmill", c), run_of("cusparse", c, method="alg2", seconds=0.014))
+    results = {"device": "cuda", "size": "gpu", "hardware": "a card", "versions": {}, "date": ""}
+    json_file = tmp_path / "card.json"
+
+    json_file.write_text(json.dumps({**results, "products": [product], "failures": ["wrong"]}))
+    with pytest.raises(SystemExit, match="failed its checks"):
+        publish.publish([json_file], tmp_path)
+    assert not (tmp_path / "docs" / "results").exists()
+
+    json_file.write_text(json.dumps({**results, "products": [product], "failures": []}))
+    publish.publish([json_file], tmp_path)
+    for text in (page.read_text() for page in pages):
+        assert text.startswith("before\n") and text.endswith("after\n") and "stale" not in text
+        assert "| 7.00 |" in text and "results/card.png" in text
+
+
+def test_a_changed_file_is_read_again(tmp_path):
+    for size in (3, 4):
+        sp.save_npz(tmp_path / "a.npz", sp.eye_array(size, format="csr"))
+        assert inputs.prepare(inputs.from_path(tmp_path), tmp_path / "cache")[0]["products"] == size
+
+
+def benchmark(folder, *arguments, programs=None):
+    programs = programs or os.environ["ROWMILL_BENCH_PROGRAMS"]
+    places = ["--cache", folder / "cache", "-o", folder / "out.json", "--programs", programs]
+    run.main([str(word) for word in [*arguments, *places, "--peers", "scipy"]])
+    return json.loads((folder / "out.json").read_text())
+
+
+def test_users_files_go_from_end_to_end(tmp_path):
+    scipy.io.mmwrite(tmp_path / "square.v2.mtx", workloads.rmat(11)[0])
+    sp.save_npz(tmp_path / "tall.npz", sp.csr_array(np.ones((5, 2)) * 1j))
+    sp.save_npz(tmp_path / "zero.npz", sp.csr_array((2, 3)))
+    results = benchmark(tmp_path, tmp_path, "--pair", tmp_path / "tall.npz", tmp_path / "zero.npz")
+    assert results["failures"] == []
+    sizes = {p["name"]: (p["rows"], p["cols"], p["runs"][0]["nnz"]) for p in results["products"]}
+    assert sizes.pop("square.v2")[:2] == (2048, 2048)
+    assert sizes == {"tall": (5, 5, 25), "zero": (2, 2, 0), "tall x zero": (5, 3, 0)}
+    assert "| square.v2 |" in (tmp_path / "out.md").read_text()
+    assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_crash_of_rowmill_fails_the_run(tmp_path):
+    (tmp_path / "bench_rowmill").write_text("#!/bin/sh\nexit 3\n")
+    (tmp_path / "bench_rowmill").chmod(0o755)
+    sp.save_npz(tmp_path / "a.npz", sp.eye_array(3, format="csr"))
+    with pytest.raises(SystemExit, match=r"FAILED a: rowmill .* status 3"):
+        benchmark(tmp_path, tmp_path / "a.npz", programs=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("absent.mtx", "no such file"), ("a.csv", "must end in"), ("a.mtx", r"a\.mtx: ")]
+)
+def test_bad_files_are_named(tmp_path, name, message):
+    for junk in ("a.csv", "a.mtx"):
+        (tmp_path / junk).write_text("1,2,3\n")
+    with pytest.raises(SystemExit, match=message):
+        benchmark(tmp_path, tmp_path / name)
