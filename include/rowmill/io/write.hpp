@@ -1,0 +1,45 @@
+// Writes Matrix Market, plain or gzipped, and SciPy's .npz. Link rowmill::io. docs/files.md has the details.
+#pragma once
+
+#include <rowmill/core/executor.hpp>
+#include <rowmill/sparse/any_csr.hpp>
+#include <rowmill/sparse/csr.hpp>
+
+#include <filesystem>
+#include <functional>
+
+namespace rowmill {
+
+/// New options are added at the end: name those that you set, in this order.
+struct write_options {
+  /// Compresses an .npz, or gzips a file whose name has no extension. A .gz is always compressed.
+  bool compress = false;
+
+  /// Called on the caller's thread with the share of the matrix that is written, from 0 to 1. Returning
+  /// false stops the call with a `cancelled` error.
+  std::function<bool(double)> progress{};
+};
+
+/// The name tells the format: .mtx, .mtx.gz or .npz. The matrix lies on the host, and its entries go out as
+/// they are stored, with values that read back exactly. The file appears whole or not at all.
+void write_matrix(const cpu_executor& exec, const std::filesystem::path& path, const any_csr_view& matrix,
+                  const write_options& options = {});
+
+inline void write_matrix(const std::filesystem::path& path, const any_csr_view& matrix,
+                         const write_options& options = {}) {
+  write_matrix(cpu_executor{}, path, matrix, options);
+}
+
+template <csr_on<cpu_executor> Matrix>
+void write_matrix(const cpu_executor& exec, const std::filesystem::path& path, const Matrix& matrix,
+                  const write_options& options = {}) {
+  write_matrix(exec, path, matrix.erased(), options);
+}
+
+template <csr_on<cpu_executor> Matrix>
+void write_matrix(const std::filesystem::path& path, const Matrix& matrix,
+                  const write_options& options = {}) {
+  write_matrix(cpu_executor{}, path, matrix.erased(), options);
+}
+
+}  // namespace rowmill

@@ -1,0 +1,15 @@
+find_package(ZLIB REQUIRED)
+# Debian's CMake package for libzip fails unless its tools are installed too.
+find_library(ROWMILL_LIBZIP zip REQUIRED)
+find_path(ROWMILL_LIBZIP_INCLUDE_DIR zip.h REQUIRED)
+
+add_library(rowmill_io
+  gzip_writer.cpp input_file.cpp market_header.cpp market_reader.cpp market_writer.cpp npy.cpp npz_reader.cpp
+  npz_writer.cpp output_file.cpp pipeline.cpp read.cpp text_cursor.cpp write.cpp)
+add_library(rowmill::io ALIAS rowmill_io)
+set_target_properties(rowmill_io PROPERTIES EXPORT_NAME io)
+target_compile_definitions(rowmill_io PRIVATE ZLIB_CONST)
+target_include_directories(rowmill_io SYSTEM PRIVATE ${ROWMILL_LIBZIP_INCLUDE_DIR})
+target_link_libraries(rowmill_io
+  PUBLIC rowmill
+  PRIVATE $<BUILD_INTERFACE:rowmill_internal> ZLIB::ZLIB ${ROWMILL_LIBZIP})

@@ -1,0 +1,129 @@
+#include "io/input_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <new>
+
+namespace rowmill::io {
+namespace {
+
+/// A piece of text and its entries fit in a core's cache.
+constexpr std::size_t piece_bytes = std::size_t{256} << 10;
+
+/// Keeps a file without line ends from filling the memory.
+constexpr std::size_t longest_line = std::size_t{16} << 20;
+
+constexpr std::string_view gzip_magic = "\x1f\x8b";
+
+/// Where the last whole line ends, or 0. A final CR may be half of a CR LF, so it does not count.
+std::size_t end_of_lines(std::string_view text) {
+  if (text.ends_with('\r')) text.remove_suffix(1);
+  return text.find_last_of("\r\n") + 1;
+}
+
+}  // namespace
+
+input_file::input_file(const std::filesystem::path& path)
+    : name_{path.string()}, file_{::open(path.c_str(), O_RDONLY | O_CLOEXEC)} {
+  struct stat status{};
+  if (!file_.is_open() || ::fstat(file_.number(), &status) != 0) fail_system_call("read", name_);
+  if (S_ISREG(status.st_mode)) stored_bytes_ = status.st_size;
+  if (peek(gzip_magic.size()) != gzip_magic) return;
+
+  constexpr int with_gzip_wrapper = 16;
+  if (inflateInit2(&inflater_, MAX_WBITS + with_gzip_wrapper) != Z_OK) throw std::bad_alloc{};
+  gzipped_ = true;
+  compressed_.swap(held_);
+  inflater_.next_in = reinterpret_cast<Bytef*>(compressed_.data());
+  inflater_.avail_in = static_cast<uInt>(compressed_.size());
+}
+
+input_file::~input_file() {
+  if (gzipped_) inflateEnd(&inflater_);
+}
+
+double input_file::share_read() const {
+  if (stored_bytes_ == 0) return 0;
+  return std::min(1.0, static_cast<double>(stored_bytes_read_) / static_cast<double>(stored_bytes_));
+}
+
+std::string_view input_file::peek(std::size_t bytes) {
+  if (held_.size() < bytes) append_to(held_, bytes - held_.size());
+  return std::string_view{held_}.substr(0, bytes);
+}
+
+bool input_file::read_lines(std::string& text) {
+  text = held_;
+  held_.clear();
+  while (append_to(text, piece_bytes)) {
+    if (const std::size_t end = end_of_lines(text); end > 0) {
+      held_.assign(text, end);
+      text.resize(end);
+      return true;
+    }
+    if (text.size() > longest_line) {
+      detail::fail(error_kind::invalid_file, name_, ": a line is longer than ", longest_line, " bytes");
+    }
+  }
+  if (!text.empty() && !text.ends_with('\n')) text += '\n';
+  return !text.empty();
+}
+
+/// Returns false if the file ended first.
+bool input_file::append_to(std::string& text, std::size_t bytes) {
+  if (ended_) return false;
+  const std::size_t before = text.size();
+  text.resize(before + bytes);
+  const std::size_t got = gzipped_ ? read_inflated(&text[before], bytes) : read_stored(&text[before], bytes);
+  text.resize(before + got);
+  ended_ = got < bytes;
+  return !ended_;
+}
+
+std::size_t input_file::read_stored(char* to, std::size_t bytes) {
+  std::size_t done = 0;
+  while (done < bytes) {
+    const ssize_t got = ::read(file_.number(), to + done, bytes - done);
+    if (got == 0) break;
+    if (got < 0 && errno != EINTR) fail_system_call("read", name_);
+    if (got > 0) done += static_cast<std::size_t>(got);
+  }
+  stored_bytes_read_ += static_cast<std::int64_t>(done);
+  return done;
+}
+
+bool input_file::refill_compressed() {
+  compressed_.resize(piece_bytes);
+  inflater_.next_in = reinterpret_cast<Bytef*>(compressed_.data());
+  inflater_.avail_in = static_cast<uInt>(read_stored(compressed_.data(), compressed_.size()));
+  return inflater_.avail_in > 0;
+}
+
+// Not `gzread`, which takes a cut or damaged start of a later member for the end of the file.
+std::size_t input_file::read_inflated(char* to, std::size_t bytes) {
+  inflater_.next_out = reinterpret_cast<Bytef*>(to);
+  inflater_.avail_out = static_cast<uInt>(bytes);
+  while (inflater_.avail_out > 0) {
+    if (inflater_.avail_in == 0 && !refill_compressed()) {
+      if (inside_member_) detail::fail(error_kind::invalid_file, name_, ": the gzip stream is cut off");
+      break;
+    }
+    if (!inside_member_ && *inflater_.next_in == 0) {  // Block devices and tapes pad with zeros.
+      ++inflater_.next_in;
+      --inflater_.avail_in;
+      continue;
+    }
+    const int status = inflate(&inflater_, Z_NO_FLUSH);
+    if (status != Z_OK && status != Z_STREAM_END) {
+      detail::fail(error_kind::invalid_file, name_, ": the gzip stream is damaged: ",
+                   inflater_.msg != nullptr ? inflater_.msg : zError(status));
+    }
+    inside_member_ = status == Z_OK;
+    if (!inside_member_) inflateReset(&inflater_);
+  }
+  return bytes - inflater_.avail_out;
+}
+
+}  // namespace rowmill::io

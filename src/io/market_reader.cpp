@@ -1,0 +1,175 @@
+// Reads a Matrix Market file's body. Threads parse pieces of text into lists of their own, which are joined
+// in file order. Only then is a piece's first line known, so a piece that fails is parsed again for its
+// error.
+#include <rowmill/sparse/triplets.hpp>
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "io/market_entries.hpp"
+#include "io/pipeline.hpp"
+#include "io/readers.hpp"
+
+namespace rowmill::io {
+namespace {
+
+using detail::fail;
+
+template <class Value, class Index>
+class body_reader {
+ public:
+  body_reader(const cpu_executor& exec, input_file& file, const market_header& header)
+      : exec_{exec}, file_{file}, header_{header}, all_{exec}, walk_{header}, lines_{header.size_line} {}
+
+  const triplet_list<Value, Index>& read(const std::function<bool(double)>& progress) {
+    const int threads = file_.has_ended() ? 1 : thread_count(exec_);
+    std::vector<piece> pieces;
+    pieces.reserve(threads);
+    for (int thread = 0; thread < threads; ++thread) pieces.emplace_back(exec_);
+    run_pipeline(threads, {.take = [&](int thread) { return file_.read_lines(pieces[thread].text); },
+                           .work =
+                               [&](int thread) {
+                                 parse(pieces[thread]);
+                                 if (thread == 0) report_progress(progress, file_.share_read());
+                               },
+                           .deliver = [&](int thread) { join(pieces[thread]); }});
+    if (entries_ < header_.entries) {
+      fail_at_line(file_, lines_,
+                   {error_kind::invalid_file,
+                    detail::join("the file ends after ", entries_, " of the ", header_.entries,
+                                 " entries that line ", header_.size_line, " declares")});
+    }
+    if (header_.is_array && header_.symmetry == symmetry_kind::skew_symmetric) {
+      for (std::int64_t row = 0; row < header_.rows; ++row) all_.add(row, row, Value{0});
+    }
+    return all_;
+  }
+
+ private:
+  // Apart in memory, because each thread counts in its own.
+  struct alignas(128) piece {
+    explicit piece(const cpu_executor& exec) : triplets{exec} {}
+
+    std::string text;
+    triplet_list<Value, Index> triplets;
+    std::int64_t lines = 0;
+    std::optional<std::int64_t> entries;  // None if the text is bad.
+  };
+
+  void parse(piece& part) const {
+    text_cursor cursor{part.text};
+    try {
+      part.entries = read_entries(cursor, header_, header_.entries, part.triplets);
+    } catch (const error&) {
+      part.entries.reset();
+    }
+    part.lines = cursor.lines_passed();
+  }
+
+  void parse_in_place(piece& part) const {
+    text_cursor cursor{part.text};
+    try {
+      part.entries = read_entries(cursor, header_, header_.entries - entries_, part.triplets);
+    } catch (const error& cause) {
+      fail_at_line(file_, lines_ + cursor.lines_passed() + 1, cause);
+    }
+    part.lines = cursor.lines_passed();
+  }
+
+  void join(piece& part) {
+    if (!part.entries || *part.entries > header_.entries - entries_) parse_in_place(part);
+    entries_ += part.entries.value_or(0);
+    lines_ += part.lines;
+    make_room();
+    if (!header_.is_array) return all_.append(part.triplets);
+    std::for_each_n(part.triplets.values(), part.triplets.size(),
+                    [&](Value value) { walk_.place(value, all_); });
+  }
+
+  /// The claimed count only limits the room. The room follows the file's size, and then the entries read.
+  void make_room() {
+    constexpr std::int64_t least_bytes_per_entry = 2;
+    const std::int64_t copies = header_.symmetry == symmetry_kind::general ? 1 : 2;
+    if (copies * entries_ <= all_.capacity()) return;
+    const std::int64_t likely = std::max(2 * entries_, file_.stored_bytes() / least_bytes_per_entry);
+    try {
+      all_.reserve(copies * std::min(header_.entries, likely));
+    } catch (const error& cause) {
+      fail_at_line(file_, lines_, cause);
+    }
+  }
+
+  const cpu_executor& exec_;
+  input_file& file_;
+  const market_header& header_;
+  triplet_list<Value, Index> all_;
+  array_walk walk_;
+  std::int64_t lines_;
+  std::int64_t entries_ = 0;
+};
+
+/// A symmetric file that lists both (i, j) and (j, i) might mean their sum, or either one.
+template <class Index>
+void refuse_both_triangles(const input_file& file, const Index* rows, const Index* columns,
+                           std::int64_t count) {
+  const auto for_each_listed = [&](auto visit) {
+    for (std::int64_t entry = 0; entry < count; entry += rows[entry] == columns[entry] ? 1 : 2) {
+      visit(rows[entry], columns[entry]);
+    }
+  };
+  std::vector<std::pair<Index, Index>> above;
+  for_each_listed([&](Index row, Index column) {
+    if (row < column) above.emplace_back(row, column);
+  });
+  std::ranges::sort(above);
+  for_each_listed([&](Index row, Index column) {
+    if (!std::ranges::binary_search(above, std::pair{column, row})) return;
+    fail(error_kind::invalid_file, file.name(), ":1: the banner declares a symmetry, but both (", row + 1,
+         ", ", column + 1, ") and (", column + 1, ", ", row + 1,
+         ") are listed: keep one triangle, or declare 'general'");
+  });
+}
+
+template <class Value, class Index>
+any_csr read_body(const cpu_executor& exec, input_file& file, const market_header& header,
+                  const read_options& options) {
+  body_reader<Value, Index> reader{exec, file, header};
+  const triplet_list<Value, Index>& list = reader.read(options.progress);
+  any_csr matrix = naming_file(file.name(), [&] {
+    return from_triplets(exec, {header.rows, header.cols, list.size(), list.rows(), list.columns(),
+                                list.values(), type_id_of<Index>, type_id_of<Value>});
+  });
+  if (header.symmetry != symmetry_kind::general && matrix.view().nnz < list.size()) {
+    refuse_both_triangles(file, list.rows(), list.columns(), list.size());
+  }
+  return matrix;
+}
+
+type_id natural_type(market_field field) {
+  if (field == market_field::real) return type_id::float64;
+  return field == market_field::complex ? type_id::complex128 : type_id::int64;
+}
+
+}  // namespace
+
+any_csr read_market(const cpu_executor& exec, input_file& file, const read_options& options) {
+  const market_header header = read_market_header(file);
+  type_id index_type = type_id::none;
+  try {
+    index_type = index_type_for_reading(exec, header.rows, header.cols, options);
+  } catch (const error& cause) {
+    fail_at_line(file, header.size_line, cause);
+  }
+  const type_id value_type =
+      options.value_type != type_id::none ? options.value_type : natural_type(header.field);
+  return dispatch_file_types(
+      value_type, index_type,
+      [&]<class Value, class Index>(std::type_identity<Value>, std::type_identity<Index>) {
+        return read_body<Value, Index>(exec, file, header, options);
+      });
+}
+
+}  // namespace rowmill::io

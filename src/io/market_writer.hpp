@@ -1,0 +1,39 @@
+// Writes Matrix Market from blocks of rows. Threads spell runs of entries, and compress them if asked, while
+// the run before is written; so the memory held does not depend on the matrix.
+#pragma once
+
+#include <rowmill/sparse/any_csr.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "io/gzip_writer.hpp"
+#include "io/output_file.hpp"
+
+namespace rowmill::io {
+
+class market_writer {
+ public:
+  /// Writes the header. Of `whole` it needs only the shape, the number of entries and the value type.
+  market_writer(cpu_executor exec, output_file& file, const any_csr_view& whole, bool gzip,
+                std::function<bool(double)> progress);
+
+  /// The rows that come next: a valid matrix on the host, with int64 offsets and the whole's value type.
+  void write_rows(const any_csr_view& block);
+
+  /// Fails unless the blocks added up to the whole. The file is then ready to commit.
+  void finish();
+
+ private:
+  cpu_executor exec_;
+  output_file& file_;
+  std::optional<gzip_writer> gzip_;
+  std::function<bool(double)> progress_;
+  std::int64_t rows_;
+  std::int64_t nnz_;
+  std::int64_t rows_written_ = 0;
+  std::int64_t entries_written_ = 0;
+};
+
+}  // namespace rowmill::io

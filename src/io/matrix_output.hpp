@@ -1,0 +1,34 @@
+// A matrix's destination, opened before the matrix exists so that a bad name is known before the long work.
+#pragma once
+
+#include <rowmill/io/write.hpp>
+
+#include <filesystem>
+#include <functional>
+
+#include "io/output_file.hpp"
+
+namespace rowmill::io {
+
+enum class file_format { market, market_gzip, npz };
+
+/// A name with no extension, such as /dev/stdout, is Matrix Market. An unknown extension is an error.
+file_format format_named_by(const std::filesystem::path& path, bool compress);
+
+class matrix_output {
+ public:
+  matrix_output(const std::filesystem::path& path, bool compress);
+
+  [[nodiscard]] const output_file& file() const { return file_; }
+
+  /// Writes the matrix and puts the file in place.
+  void write(const cpu_executor& exec, const any_csr_view& matrix,
+             const std::function<bool(double)>& progress);
+
+ private:
+  bool compress_;
+  file_format format_;
+  output_file file_;
+};
+
+}  // namespace rowmill::io

@@ -1,0 +1,117 @@
+#include "io/output_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cstdlib>
+#include <optional>
+#include <random>
+
+namespace rowmill::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr mode_t new_file_mode = 0666;  // Less the umask.
+constexpr mode_t permission_bits = 0777;
+const char* const open_descriptors = "/proc/self/fd";
+
+fs::path folder_of(const fs::path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
+
+/// The descriptor that a path such as /dev/fd/1 stands for.
+std::optional<int> descriptor_named_by(const fs::path& path) {
+  std::error_code ignored;
+  if (!fs::is_symlink(path, ignored) || !fs::equivalent(folder_of(path), open_descriptors, ignored))
+    return {};
+  return std::stoi(path.filename());
+}
+
+/// Unlike `canonical`, it follows a link to a file that does not exist yet, and stops at a descriptor.
+fs::path follow_links(const fs::path& start) {
+  constexpr int most_links = 40;
+  fs::path path = start;
+  for (int links = 0; links < most_links; ++links) {
+    std::error_code not_a_link;
+    const fs::path next = fs::read_symlink(path, not_a_link);
+    if (not_a_link || descriptor_named_by(path)) return path;
+    path = folder_of(path) / next;
+  }
+  fail_system_call("write", start.string(), ELOOP);
+}
+
+/// Calls `write_some(rest, done)` until all is written.
+template <class Write>
+void write_all(std::string_view bytes, std::string_view name, Write write_some) {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t written = write_some(bytes.substr(done), done);
+    if (written < 0 && errno != EINTR) fail_system_call("write", name);
+    if (written > 0) done += static_cast<std::size_t>(written);
+  }
+}
+
+}  // namespace
+
+output_file::output_file(const fs::path& path) : name_{path.string()}, target_{follow_links(path)} {
+  struct stat existing{};
+  const bool exists = ::stat(target_.c_str(), &existing) == 0;
+  if (!exists && (errno != ENOENT || !target_.has_filename())) fail_system_call("write", name_);
+
+  if (const std::optional<int> open_already = descriptor_named_by(target_)) {
+    file_ = descriptor{::fcntl(*open_already, F_DUPFD_CLOEXEC, 0)};
+  } else if (exists && !S_ISREG(existing.st_mode)) {
+    file_ = descriptor{::open(target_.c_str(), O_WRONLY | O_CLOEXEC)};
+  } else if (!exists || ::access(target_.c_str(), W_OK) == 0) {
+    open_temporary();
+    if (exists && file_.is_open()) ::fchmod(file_.number(), existing.st_mode & permission_bits);
+  }
+  if (!file_.is_open()) fail_system_call("write", name_);
+}
+
+void output_file::open_temporary() {
+  std::random_device random;
+  temporary_ = folder_of(target_) / detail::join(".rowmill-", random(), "-", random());
+  if (::access(open_descriptors, X_OK) == 0) {  // `commit` names the file through this folder.
+    file_ = descriptor{::open(folder_of(target_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, new_file_mode)};
+    if (file_.is_open()) return;
+  }
+  file_ = descriptor{::open(temporary_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, new_file_mode)};
+  temporary_has_name_ = file_.is_open();
+}
+
+output_file::~output_file() {
+  if (temporary_has_name_) ::unlink(temporary_.c_str());
+}
+
+bool output_file::is_standard_output() const { return descriptor_named_by(target_) == STDOUT_FILENO; }
+
+bool output_file::can_seek() const {
+  return ::lseek(file_.number(), 0, SEEK_CUR) == 0 && (::fcntl(file_.number(), F_GETFL) & O_APPEND) == 0;
+}
+
+void output_file::write(std::string_view bytes) {
+  write_all(bytes, name_, [&](std::string_view rest, std::size_t /*done*/) {
+    return ::write(file_.number(), rest.data(), rest.size());
+  });
+}
+
+void output_file::write_at(std::int64_t position, std::string_view bytes) {
+  write_all(bytes, name_, [&](std::string_view rest, std::size_t done) {
+    return ::pwrite(file_.number(), rest.data(), rest.size(), position + static_cast<off_t>(done));
+  });
+}
+
+void output_file::commit() {
+  if (!temporary_.empty() && !temporary_has_name_) {
+    const std::string unnamed = detail::join(open_descriptors, "/", file_.number());
+    temporary_has_name_ =
+        ::linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) == 0;
+    if (!temporary_has_name_) fail_system_call("write", name_);
+  }
+  // A network file system may report a full disk only now.
+  if (::close(file_.release()) != 0) fail_system_call("write", name_);
+  if (temporary_has_name_ && ::rename(temporary_.c_str(), target_.c_str()) != 0)
+    fail_system_call("write", name_);
+  temporary_has_name_ = false;
+}
+
+}  // namespace rowmill::io

@@ -1,0 +1,36 @@
+// The reader of each format. Each gives sorted rows, in the types asked for where that is free; the caller
+// converts what is left.
+#pragma once
+
+#include <rowmill/core/detail/fail.hpp>
+#include <rowmill/io/read.hpp>
+
+#include <cstdint>
+#include <string_view>
+
+#include "io/input_file.hpp"
+
+namespace rowmill::io {
+
+any_csr read_market(const cpu_executor& exec, input_file& file, const read_options& options);
+
+/// Its errors do not name the file.
+any_csr read_npz(const cpu_executor& exec, const std::filesystem::path& path, const read_options& options);
+
+/// A type that holds both rows and columns, and is no narrower than the one asked for. Refuses a shape that
+/// the memory or the type asked for cannot hold.
+type_id index_type_for_reading(const cpu_executor& exec, std::int64_t rows, std::int64_t cols,
+                               const read_options& options);
+
+/// Returns `step()`, with "name: " before the message of any error.
+template <class Step>
+any_csr naming_file(std::string_view name, Step step) {
+  try {
+    return step();
+  } catch (const error& cause) {
+    const bool broken = cause.kind() == error_kind::invalid_matrix;
+    detail::fail(broken ? error_kind::invalid_file : cause.kind(), name, ": ", cause.what());
+  }
+}
+
+}  // namespace rowmill::io

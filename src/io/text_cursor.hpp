@@ -1,0 +1,131 @@
+// Walks through lines of words and numbers. The usual spellings take a short inline path; the rare ones, and
+// every error, are left to functions that see the whole word.
+#pragma once
+
+#include <rowmill/core/detail/fail.hpp>
+
+#include <charconv>
+#include <cmath>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace rowmill::io {
+
+/// A word in quotes for a message: shortened, and with unprintable bytes spelled out.
+std::string in_quotes(std::string_view word);
+
+/// Of ASCII letters, in any locale.
+std::string lower_case(std::string_view word);
+
+[[noreturn]] void fail_not_an_integer(std::string_view word, std::string_view what);
+
+/// Also takes a leading plus, and whole numbers such as 2.0 and 1e3. `what` names the word in an error.
+std::int64_t parse_integer(std::string_view word, std::string_view what);
+
+/// Rounds once, to `Real`. Also takes a leading plus and Fortran's D exponents.
+template <class Real>
+Real parse_real(std::string_view word, std::string_view what);
+
+/// The text must finish with a line end (LF, CR LF or CR), which stops every scan. Errors say the cause; the
+/// caller adds the place.
+class text_cursor {
+ public:
+  explicit text_cursor(std::string_view text) : next_{text.data()}, end_{text.data() + text.size()} {}
+
+  [[nodiscard]] std::int64_t lines_passed() const { return lines_passed_; }
+  [[nodiscard]] std::string_view rest() const { return {next_, end_}; }
+
+  /// From the start of a line, goes to the first word that is not in a comment. False if there is none.
+  bool find_content() {
+    while (next_ != end_) {
+      if (has_word()) return true;
+      skip_line();
+    }
+    return false;
+  }
+
+  /// Whether the line has another word before its end or a comment.
+  bool has_word() {
+    while (is_blank(*next_)) ++next_;
+    return !ends_content(*next_);
+  }
+
+  void skip_line() {
+    while (!is_line_end(*next_)) ++next_;
+    if (*next_++ == '\r' && next_ != end_ && *next_ == '\n') ++next_;
+    ++lines_passed_;
+  }
+
+  /// Passes blanks and `mark`s, and returns how many marks there were.
+  int skip_marks(char mark) {
+    int marks = 0;
+    for (; is_blank(*next_) || *next_ == mark; ++next_) marks += *next_ == mark ? 1 : 0;
+    return marks;
+  }
+
+  /// Goes to the next line. Words left on this one are an error.
+  void finish_line(std::string_view last_part) {
+    if (has_word()) fail_at_extra_word(last_part);
+    skip_line();
+  }
+
+  /// The next word on the line. Having none is an error.
+  std::string_view word(std::string_view what);
+
+  std::int64_t integer(std::string_view what) {
+    constexpr int safe_digits = 18;
+    has_word();
+    const char* first = *next_ == '-' ? next_ + 1 : next_;
+    const char* last = first;
+    std::uint64_t magnitude = 0;
+    for (; *last >= '0' && *last <= '9'; ++last)
+      magnitude = magnitude * 10 + static_cast<unsigned>(*last - '0');
+    if (last == first || last - first > safe_digits || !ends_word(*last)) [[unlikely]] {
+      return parse_integer(word(what), what);
+    }
+    const auto number = static_cast<std::int64_t>(first == next_ ? magnitude : -magnitude);
+    next_ = last;
+    return number;
+  }
+
+  template <class Real>
+  Real real(std::string_view what) {
+    has_word();
+    Real number{};
+    const auto [last, status] = std::from_chars(next_, end_, number);
+    if (status != std::errc{} || !ends_word(*last)) [[unlikely]] {
+      return parse_real<Real>(word(what), what);
+    }
+    next_ = last;
+    return number;
+  }
+
+  /// A whole number of any size, rounded to `Real`.
+  template <class Real>
+  Real whole_real(std::string_view what) {
+    const char* first = next_;
+    const Real number = real<Real>(what);
+    if (number != std::trunc(number)) [[unlikely]] {
+      next_ = first;
+      fail_not_an_integer(word(what), what);
+    }
+    return number;
+  }
+
+ private:
+  static bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
+  static bool is_line_end(char letter) { return letter == '\n' || letter == '\r'; }
+  static bool ends_content(char letter) { return is_line_end(letter) || letter == '%'; }
+
+  // A comment needs a blank before it: 50% is not 50.
+  static bool ends_word(char letter) { return is_blank(letter) || is_line_end(letter); }
+
+  [[noreturn]] void fail_at_extra_word(std::string_view last_part);
+
+  const char* next_;
+  const char* end_;
+  std::int64_t lines_passed_ = 0;
+};
+
+}  // namespace rowmill::io

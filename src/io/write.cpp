@@ -1,0 +1,82 @@
+// Tells a file's format from its name, and hands the matrix to that format's writer.
+#include <rowmill/io/write.hpp>
+#include <rowmill/sparse/check.hpp>
+#include <rowmill/sparse/convert.hpp>
+
+#include "io/market_writer.hpp"
+#include "io/matrix_output.hpp"
+#include "io/npz_writer.hpp"
+#include "io/pipeline.hpp"
+#include "io/text_cursor.hpp"
+
+namespace rowmill {
+namespace io {
+namespace {
+
+void write_market(const cpu_executor& exec, output_file& file, any_csr_view matrix, bool gzip,
+                  const write_options& options) {
+  buffer wide_offsets;
+  if (matrix.offset_type != type_id::int64) {
+    wide_offsets = convert_offsets(exec, matrix, type_id::int64);
+    matrix.offsets = wide_offsets.data();
+    matrix.offset_type = type_id::int64;
+  }
+  market_writer writer{exec, file, matrix, gzip, options.progress};
+  writer.write_rows(matrix);
+  writer.finish();
+}
+
+}  // namespace
+
+file_format format_named_by(const std::filesystem::path& path, bool compress) {
+  const std::string extension = lower_case(path.extension().string());
+  if (extension == ".npz") return file_format::npz;
+  if (extension.empty()) return compress ? file_format::market_gzip : file_format::market;
+  if (extension == ".gz" && lower_case(path.stem().extension().string()) != ".npz")
+    return file_format::market_gzip;
+  if (extension != ".mtx" && extension != ".mm" && extension != ".txt") {
+    detail::fail(error_kind::invalid_argument, "cannot tell the format of ", path.string(),
+                 " from its name: end it in .mtx, .mtx.gz or .npz");
+  }
+  if (compress) {
+    detail::fail(error_kind::invalid_argument, "to compress ", path.string(), ", name it ", path.string(),
+                 ".gz");
+  }
+  return file_format::market;
+}
+
+matrix_output::matrix_output(const std::filesystem::path& path, bool compress)
+    : compress_{compress}, format_{format_named_by(path, compress)}, file_{path} {
+  if (format_ == file_format::npz && !file_.can_seek()) {
+    detail::fail(error_kind::io_failure, "cannot write ", file_.name(),
+                 ": an .npz needs a file that can seek");
+  }
+}
+
+void matrix_output::write(const cpu_executor& exec, const any_csr_view& matrix,
+                          const std::function<bool(double)>& progress) {
+  const write_options options{compress_, progress};
+  if (matrix.memory != memory_kind::host) {
+    detail::fail(error_kind::invalid_argument,
+                 "cannot write a matrix from GPU memory: use copy_to_host first");
+  }
+  if (matrix.known == structure::unchecked) check(exec, matrix);
+  if (format_ != file_format::npz) {
+    write_market(exec, file_, matrix, format_ == file_format::market_gzip, options);
+  } else if (matrix.value_type == type_id::none) {
+    write_npz(exec, file_, convert(exec, matrix, type_id::int64, matrix.column_type), options);
+  } else {
+    write_npz(exec, file_, matrix, options);
+  }
+  report_progress(progress, 1);
+  file_.commit();
+}
+
+}  // namespace io
+
+void write_matrix(const cpu_executor& exec, const std::filesystem::path& path, const any_csr_view& matrix,
+                  const write_options& options) {
+  io::matrix_output{path, options.compress}.write(exec, matrix, options.progress);
+}
+
+}  // namespace rowmill
