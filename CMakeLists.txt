@@ -5,6 +5,9 @@ include(cmake/options.cmake)
 include(cmake/compiler.cmake)
 
 add_subdirectory(src)
+if(ROWMILL_CLI)
+  add_subdirectory(cli)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(bench EXCLUDE_FROM_ALL)

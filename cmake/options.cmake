@@ -20,7 +20,8 @@ endif()
 
 include(CMakeDependentOption)
 option(ROWMILL_CUDA "Build the GPU back end" ${rowmill_found_cuda})
-option(ROWMILL_IO "Build rowmill::io and the command line" ${PROJECT_IS_TOP_LEVEL})
+option(ROWMILL_IO "Build rowmill::io" ${PROJECT_IS_TOP_LEVEL})
+cmake_dependent_option(ROWMILL_CLI "Build the command line" ON ROWMILL_IO OFF)
 cmake_dependent_option(ROWMILL_TESTS "Build the tests and examples" ON "PROJECT_IS_TOP_LEVEL;ROWMILL_IO" OFF)
 option(ROWMILL_WERROR "Treat warnings as errors" OFF)
 

@@ -57,10 +57,10 @@ std::string_view input_file::peek(std::size_t bytes) {
 bool input_file::read_lines(std::string& text) {
   text = held_;
   held_.clear();
-  while (append_to(text, piece_bytes)) {
-    if (const std::size_t end = end_of_lines(text); end > 0) {
-      held_.assign(text, end);
-      text.resize(end);
+  for (std::size_t searched = 0; append_to(text, piece_bytes); searched = text.size() - 1) {
+    if (const std::size_t end = end_of_lines(std::string_view{text}.substr(searched)); end > 0) {
+      held_.assign(text, searched + end);
+      text.resize(searched + end);
       return true;
     }
     if (text.size() > longest_line) {

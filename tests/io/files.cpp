@@ -47,6 +47,7 @@ in_a_folder::in_a_folder() {
 in_a_folder::~in_a_folder() { std::filesystem::remove_all(folder_); }
 
 std::filesystem::path in_a_folder::save(std::string_view contents, std::string_view name) {
+  std::filesystem::remove(path(name));  // Some file systems wait for the disk when a file is cut to nothing.
   std::ofstream{path(name), std::ios::binary} << contents;
   return path(name);
 }

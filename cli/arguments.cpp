@@ -1,0 +1,221 @@
+// The commands' flags and help. Only this file sees CLI11, which is slow to compile.
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include <rowmill/core/version.hpp>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <sstream>
+#include <utility>
+#include <vector>
+
+#include "commands.hpp"
+#include "io/matrix_output.hpp"
+#include "io/text_cursor.hpp"
+#include "report.hpp"
+
+namespace rowmill::cli {
+namespace {
+
+const char* const input_formats = "Matrix Market (.mtx, .mtx.gz) or SciPy's .npz; - is standard input";
+
+/// As GNU's tools read sizes: K, M, G and T, and KiB and so on, are powers of 1024; kB and so on, of 1000.
+std::size_t parse_bytes(const std::string& text) {
+  double number = 0;
+  const char* const end = text.data() + text.size();
+  std::string unit = io::lower_case({std::from_chars(text.data(), end, number).ptr, end});
+  std::erase(unit, ' ');
+  const std::size_t power = unit.empty() ? 0 : std::string_view{"kmgt"}.find(unit.front()) + 1;
+  const std::string suffix = unit.substr(power == 0 ? 0 : 1);
+  const double bytes = number * std::pow(suffix == "b" ? 1000 : 1024, power);
+  const bool known_unit = suffix.empty() || suffix == "b" || (suffix == "ib" && power > 0);
+  if (known_unit && bytes >= 1 && bytes < 0x1p63) return static_cast<std::size_t>(bytes);
+  throw CLI::ValidationError{"--memory-limit", io::in_quotes(text) + " is not a size such as 512M or 1.5G"};
+}
+
+int parse_threads(const std::string& text) {
+  int threads = 0;
+  const char* const end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, threads).ptr == end && threads > 0)
+    return thread_count({.threads = threads});
+  throw CLI::ValidationError{"--threads",
+                             io::in_quotes(text) + " is not a number of threads: give 1 or more"};
+}
+
+CLI::Option* add_text(CLI::App& command, const std::string& name, const std::string& placeholder,
+                      const std::string& help, const std::function<void(const std::string&)>& take) {
+  return command.add_option_function<std::string>(name, take, help)->type_name(placeholder);
+}
+
+template <class Choice>
+void add_choice(CLI::App& command, const std::string& name, Choice& chosen,
+                const std::vector<std::pair<std::string_view, Choice>>& choices, const std::string& help) {
+  std::string words;
+  for (const auto& choice : choices) words += detail::join(words.empty() ? "" : "|", choice.first);
+  add_text(command, name, words, help, [=, &chosen](const std::string& word) {
+    const auto found = std::ranges::find(choices, word, &std::pair<std::string_view, Choice>::first);
+    if (found == choices.end())
+      throw CLI::ValidationError{name, io::in_quotes(word) + " is not one of " + words};
+    chosen = found->second;
+  });
+}
+
+void add_input(CLI::App& command, const std::string& name, arguments& given) {
+  add_text(command, name, "", input_formats, [&](const std::string& path) {
+    given.input = path;
+  })->required();
+}
+
+CLI::Option* add_output(CLI::App& command, const std::string& name, const std::string& placeholder,
+                        arguments& given, const std::string& help) {
+  return add_text(command, name, placeholder, help, [&](const std::string& path) { given.output = path; });
+}
+
+void add_type(CLI::App& command, arguments& given, const std::string& help) {
+  std::vector<std::pair<std::string_view, type_id>> types;
+  for (const type_id type :
+       {type_id::float32, type_id::float64, type_id::complex64, type_id::complex128, type_id::int64}) {
+    types.emplace_back(name_of(type), type);
+  }
+  add_choice(command, "--type", given.type, types, help);
+}
+
+void add_threads(CLI::App& command, arguments& given) {
+  add_text(command, "--threads", "N", "CPU threads, for files too (default: all cores)",
+           [&](const std::string& text) { given.threads = parse_threads(text); });
+}
+
+CLI::Option* add_compress(CLI::App& command, arguments& given) {
+  return command.add_flag("--compress", given.compress, "Compress an .npz, or gzip standard output");
+}
+
+void add_json(CLI::App& command, arguments& given) {
+  command.add_flag("--json", given.json, "Print one JSON object");
+}
+
+void check_matrix_name(const arguments& given) {
+  if (given.output) io::format_named_by(*given.output, given.compress);
+}
+
+void describe_multiply(CLI::App& command, arguments& given) {
+  add_input(command, "A", given);
+  add_text(command, "B", "", "The same; A if left out",
+           [&](const std::string& path) { given.second_input = path; });
+  CLI::Option* output = add_output(command, "-o,--output", "C", given,
+                                   "Write C as .mtx, .mtx.gz or .npz; - is standard output");
+  add_choice(command, "--device", given.device,
+             {{"auto", device_choice::automatic}, {"cpu", device_choice::cpu}, {"cuda", device_choice::cuda}},
+             "Where to multiply (default: auto, a GPU if one is usable)");
+  add_threads(command, given);
+  add_type(command, given, "The values' type (default: the files', promoted as in NumPy)");
+  command.add_flag("--transpose-a", given.product.transpose_a, "Use the transpose of A");
+  command.add_flag("--transpose-b", given.product.transpose_b, "Use the transpose of B");
+  add_text(command, "--memory-limit", "SIZE", "The most workspace besides A, B and C, such as 512M or 2G",
+           [&](const std::string& text) { given.product.memory_limit = parse_bytes(text); });
+  command.add_flag("--dry-run", given.dry_run, "Give the exact size of C without forming it");
+  add_compress(command, given)->needs(output);
+  add_json(command, given);
+  command.callback([&] { check_matrix_name(given); });
+  command.footer(
+      "Examples:\n"
+      "  rowmill multiply a.mtx b.mtx -o c.mtx\n"
+      "  rowmill multiply a.npz --transpose-b -o gram.npz    A times its transpose\n"
+      "  rowmill multiply a.mtx.gz --dry-run                 the size of A squared");
+}
+
+void describe_info(CLI::App& command, arguments& given) {
+  add_input(command, "FILE", given);
+  add_json(command, given);
+}
+
+void describe_convert(CLI::App& command, arguments& given) {
+  add_input(command, "IN", given);
+  add_output(command, "OUT", "", given, "Its name tells the format; - is standard output")->required();
+  add_threads(command, given);
+  add_type(command, given, "The values' type (default: the file's)");
+  add_compress(command, given);
+  add_json(command, given);
+  command.callback([&] { check_matrix_name(given); });
+  command.footer("Example:\n  rowmill convert a.mtx.gz a.npz");
+}
+
+void describe_spy(CLI::App& command, arguments& given) {
+  add_input(command, "FILE", given);
+  add_output(command, "-o,--output", "PICTURE", given, "Write a PNG instead");
+  command.callback([&] {
+    const std::string extension =
+        io::lower_case(std::filesystem::path{given.output.value_or("")}.extension().string());
+    if (!extension.empty() && extension != ".png")
+      throw CLI::ValidationError{"-o", "pictures are PNG: end the name in .png"};
+  });
+}
+
+struct command_entry {
+  const char* name;
+  const char* summary;
+  void (*describe)(CLI::App&, arguments&);
+  void (*run)(const arguments&);
+};
+
+constexpr std::array commands{
+    command_entry{"multiply", "Multiply two sparse matrices: C = A B", describe_multiply, run_multiply},
+    command_entry{"info", "Show a matrix's shape, entries, row lengths and symmetry", describe_info,
+                  run_info},
+    command_entry{"convert", "Convert between .mtx, .mtx.gz and .npz", describe_convert, run_convert},
+    command_entry{"spy", "Draw a matrix's pattern, in the terminal or as a PNG", describe_spy, run_spy},
+    command_entry{"devices", "List what this build can run on here", add_json, run_devices},
+};
+
+int refuse_usage(const CLI::App& program, std::string mistake) {
+  const auto chosen = program.get_subcommands();
+  if (chosen.empty()) {
+    const std::vector<std::string> words = program.remaining();
+    mistake = words.empty() ? "no command given" : "unknown command " + io::in_quotes(words.front());
+    print_text(detail::join("rowmill: ", mistake, "\n\n", program.help()), stderr);
+  } else {
+    print_text(
+        detail::join("rowmill: ", mistake, "\nSee 'rowmill ", chosen.front()->get_name(), " --help'.\n"),
+        stderr);
+  }
+  return exit_bad_usage;
+}
+
+}  // namespace
+
+int parse_and_run(int count, const char* const* words) {
+  arguments given;
+  CLI::App program{"Multiplies sparse matrices on CPUs and NVIDIA GPUs, with the same bits on each.",
+                   "rowmill"};
+  program.set_version_flag("--version", detail::join("rowmill ", version()), "Print the version and exit");
+  program.require_subcommand(1);
+  program.get_formatter()->column_width(24);
+  program.get_formatter()->label("REQUIRED", "");
+  program.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  for (const command_entry& entry : commands) {
+    entry.describe(*program.add_subcommand(entry.name, entry.summary)->group("Commands"), given);
+  }
+  program.footer(
+      "Example:\n  rowmill multiply a.mtx b.mtx -o c.mtx\n\n"
+      "'rowmill COMMAND --help' lists a command's flags.\n"
+      "Exit codes: 0 for success, 1 for bad input or a failed run, 2 for bad usage.");
+  try {
+    program.parse(count, words);
+  } catch (const CLI::Success& request) {
+    std::ostringstream answer;
+    program.exit(request, answer);
+    print_text(answer.str());
+    return 0;
+  } catch (const std::runtime_error& mistake) {
+    return refuse_usage(program, mistake.what());
+  }
+  for (const command_entry& entry : commands) {
+    if (program.got_subcommand(entry.name)) entry.run(given);
+  }
+  return 0;
+}
+
+}  // namespace rowmill::cli

@@ -1,0 +1,40 @@
+// The commands, and what each is told. They print their results and throw their errors.
+#pragma once
+
+#include <rowmill/core/types.hpp>
+#include <rowmill/sparse/multiply.hpp>
+
+#include <optional>
+#include <string>
+
+namespace rowmill::cli {
+
+enum class device_choice { automatic, cpu, cuda };
+
+/// Each command reads the fields of its own flags.
+struct arguments {
+  std::string input;
+  std::optional<std::string> second_input;
+  std::optional<std::string> output;
+  device_choice device = device_choice::automatic;
+  int threads = 0;
+  type_id type = type_id::none;
+  multiply_options product;
+  bool dry_run = false;
+  bool compress = false;
+  bool json = false;
+};
+
+void run_multiply(const arguments& given);
+void run_info(const arguments& given);
+void run_convert(const arguments& given);
+void run_spy(const arguments& given);
+void run_devices(const arguments& given);
+
+inline constexpr int exit_failure = 1;
+inline constexpr int exit_bad_usage = 2;
+
+/// Runs the command that the words name, or prints the help or the mistake. Returns the exit code.
+int parse_and_run(int count, const char* const* words);
+
+}  // namespace rowmill::cli
