@@ -28,7 +28,7 @@ with_tests = -DROWMILL_TESTS=ON -DPython3_EXECUTABLE="$(venv)/python"
 .NOTPARALLEL:
 
 run: program
-	$(build)/bin/rowmill multiply "$(A)" $(if $(B),"$(B)") -o "$(C)" $(ARGS)
+	$(build)/rowmill multiply "$(A)" $(if $(B),"$(B)") -o "$(C)" $(ARGS)
 
 program:
 	@scripts/set-up.sh build

@@ -1,0 +1,66 @@
+"""An installation works from wherever it is put, for a project that knows nothing of CUDA."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+import scipy.io
+
+HERE = Path(__file__).parent
+EXAMPLE = HERE.parents[1] / "examples" / "paths.mtx"
+CMAKE = os.environ.get("CMAKE", "cmake")
+
+
+def output_of(*command):
+    process = subprocess.run(command, capture_output=True, text=True)
+    assert process.returncode == 0, process.stdout + process.stderr
+    return process.stdout
+
+
+def entries_of_square():
+    a = scipy.io.mmread(EXAMPLE)
+    return (a @ a).nnz
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("package")
+    output_of(CMAKE, "--install", os.environ["ROWMILL_BUILD"], "--prefix", folder / "installed")
+    return (folder / "installed").rename(folder / "moved")
+
+
+@pytest.fixture(scope="module")
+def consumer(prefix, tmp_path_factory):
+    build = tmp_path_factory.mktemp("consumer")
+    output_of(CMAKE, "-S", HERE / "consumer", "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}")
+    output_of(CMAKE, "--build", build)
+    return build
+
+
+def test_a_plain_project_reaches_both_processors(prefix, consumer):
+    on_cpu, on_gpu = output_of(consumer / "multiply_anywhere").splitlines()
+    assert on_cpu == "cpu: 1 8 9"
+    if os.environ.get("ROWMILL_REQUIRE_GPU") == "1" or not on_gpu.startswith("no gpu"):
+        assert on_gpu == "gpu: 1 8 9"
+    code = next(prefix.glob("lib*/librowmill.so"), consumer / "multiply_anywhere")
+    has_kernels = ".nv_fatbin" in output_of("objdump", "--section-headers", code)
+    assert has_kernels == (os.environ["ROWMILL_CUDA"] == "1")
+
+
+def test_the_io_component_reads_files(consumer):
+    assert int(output_of(consumer / "multiply_file", EXAMPLE)) == entries_of_square()
+
+
+@pytest.mark.skipif(os.environ.get("ROWMILL_CLI") == "0", reason="the command line is not built")
+def test_the_command_line_is_installed(prefix):
+    summary = json.loads(output_of(prefix / "bin" / "rowmill", "multiply", EXAMPLE, "--json"))
+    assert summary["nnz"] == entries_of_square()
+
+
+def test_an_unknown_component_is_named(prefix, tmp_path):
+    project = "cmake_minimum_required(VERSION 3.25)\nproject(user CXX)\n"
+    (tmp_path / "CMakeLists.txt").write_text(project + "find_package(rowmill REQUIRED COMPONENTS oi)\n")
+    with pytest.raises(AssertionError, match="has no component oi"):
+        output_of(CMAKE, "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
