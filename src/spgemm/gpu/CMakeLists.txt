@@ -1,0 +1,4 @@
+target_sources(rowmill PRIVATE schedule.cpp)
+if(ROWMILL_CUDA)
+  target_sources(rowmill PRIVATE backend.cpp numeric.cu symbolic.cu)
+endif()

@@ -1,0 +1,197 @@
+// The GPU back end: the order of the launches, and the scratch that they share.
+//
+// Counting narrows down. Every row is tried as a short one; the others are tried in a warp's hash table; what
+// is left is long. The host waits for the census after each stage that had rows.
+#include "spgemm/backend.hpp"
+
+#include <rowmill/core/buffer.hpp>
+
+#include <algorithm>
+#include <limits>
+
+#include "core/gpu_runtime.hpp"
+#include "spgemm/gpu/inspect.hpp"
+#include "spgemm/gpu/kernels.hpp"
+#include "spgemm/gpu/schedule.hpp"
+
+namespace rowmill::spgemm {
+namespace gpu {
+namespace {
+
+template <class T>
+class scratch_array {
+ public:
+  scratch_array() = default;
+  scratch_array(const cuda_executor& exec, std::int64_t count) : storage_{exec, count, sizeof(T)} {}
+  [[nodiscard]] T* data() const { return static_cast<T*>(storage_.data()); }
+
+ private:
+  buffer storage_;
+};
+
+class gpu_window final : public window_product {
+ public:
+  gpu_window(const cuda_executor& exec, const window_patterns& window, std::size_t scratch_bytes)
+      : exec_{exec}, window_{window}, device_{rowmill::gpu::limits_of(exec.device)}, budget_{scratch_bytes} {}
+
+  window_size count(std::int64_t* offsets) override {
+    const rowmill::gpu::device_scope scope{exec_.device};
+    const std::int64_t rows = window_.a.rows;
+    const scratch_array<census> totals{exec_, 1};
+    const scratch_array<int> row_counts{exec_, rows + 1};
+    const count_outputs out{row_counts.data(), totals.data()};
+    rowmill::gpu::zero(exec_, out.totals, sizeof(census));
+    {
+      const scratch_array<int> others{exec_, rows};
+      count_short_rows(exec_, window_, out, others.data());
+      read_census(out);
+      if (found_.listed_rows > 0) count_hashed_rows(others.data(), out);
+    }
+    if (totals_of(found_, bitmap_heaviest, sparse_small).rows > 0) count_long_rows(out);
+    scan_counts(exec_, out.row_counts, rows, offsets);
+
+    const class_totals listed = totals_of(found_, 0, row_class_count - 1);
+    return {static_cast<std::int64_t>(found_.short_products + listed.products),
+            static_cast<std::int64_t>(found_.short_nnz + listed.nnz)};
+  }
+
+  void fill(const window_values& values, const window_storage& c, std::size_t /*scratch_bytes*/) override {
+    const rowmill::gpu::device_scope scope{exec_.device};
+    if (bitmaps_.work.tasks > 0) {
+      write_bitmap_columns(exec_, window_, index(), list_.data(), bitmaps_, task_counts_.data(), c);
+    }
+    for_each_class({sparse_large, sparse_medium, sparse_small}, [&](row_class kind, row_span rows) {
+      write_sparse_columns(exec_, window_, kind, rows, c);
+    });
+    for_each_class({rehashed_wide, rehashed_narrow}, [&](row_class, row_span rows) {
+      write_rehashed_columns(exec_, window_, rows, hashing(), c);
+    });
+    for_each_class({kept_wide, kept_narrow},
+                   [&](row_class, row_span rows) { write_kept_columns(exec_, rows, hashing(), c); });
+    write_values(values, c, c.columns);
+  }
+
+  void refill(const window_values& values, const window_storage& c) override {
+    const rowmill::gpu::device_scope scope{exec_.device};
+    write_values(values, c, nullptr);
+  }
+
+  [[nodiscard]] const census& found() const { return found_; }
+
+ private:
+  void read_census(count_outputs out) {
+    copy_bytes(exec_, &found_, memory_kind::host, out.totals, memory_kind::device, sizeof(census));
+  }
+
+  void count_hashed_rows(const int* others, count_outputs out) {
+    const right_pattern& b = window_.b;
+    const int listed = found_.listed_rows;
+    spare_ = budget_ - least_scratch_bytes(window_.a.rows, listed);
+    // Whether there are long rows is not yet known, so room is left for their index.
+    hash_plan_ = plan_hashing(window_, found_, spare_ - std::min(spare_, index_bytes(b)), device_);
+    spare_ -= hash_plan_.bytes;
+
+    summaries_ = {exec_, listed};
+    kept_ = {exec_, std::int64_t{listed} * hash_plan_.kept_words};
+    list_ = {exec_, listed};
+    if (hash_plan_.pack_b) {
+      packed_words_ = {exec_, b.nnz};
+      packed_lengths_ = {exec_, b.rows};
+      pack_rows(exec_, b, hashing().packed);
+    }
+    classify_rows(exec_, window_, others, listed, hashing(), out);
+    order_rows(exec_, others, listed, summaries_.data(), out.totals, list_.data());
+    read_census(out);
+  }
+
+  void count_long_rows(count_outputs out) {
+    const right_pattern& b = window_.b;
+    const auto products =
+        static_cast<std::int64_t>(totals_of(found_, bitmap_heaviest, sparse_small).products);
+    if (products >= b.nnz && index_cells(b) > 0 && index_bytes(b) <= spare_) {
+      index_cells_ = {exec_, index_cells(b)};
+      spare_ -= index_bytes(b);
+      build_index(exec_, b, index());
+    }
+    // The first list of rows is gone, and leaves room for a count for each row.
+    bitmaps_ = plan_bitmaps(found_, b.cols, window_.a.rows + static_cast<std::int64_t>(spare_ / sizeof(int)),
+                            device_);
+    if (bitmaps_.work.tasks > 0) {
+      task_counts_ = {exec_, bitmaps_.work.tasks};
+      count_bitmap_rows(exec_, window_, index(), list_.data(), bitmaps_, task_counts_.data(), out);
+    }
+    for_each_class({sparse_large, sparse_medium, sparse_small}, [&](row_class kind, row_span rows) {
+      count_sparse_rows(exec_, window_, kind, rows, out);
+    });
+    read_census(out);
+  }
+
+  /// Scattered and short rows find their columns as they go, and write them to `columns` unless it is null.
+  void write_values(const window_values& values, const window_storage& c, void* columns) const {
+    for (const strip_plan& plan : {plan_wide_strips(found_, device_), plan_narrow_strips(found_, device_)}) {
+      if (plan.work.tasks > 0) fill_strips(exec_, window_, values, index(), list_.data(), plan, c);
+    }
+    window_storage fused = c;
+    fused.columns = columns;
+    for_each_class({scattered_large, scattered_medium, scattered_small}, [&](row_class kind, row_span rows) {
+      fill_scattered_rows(exec_, window_, values, kind, rows, fused);
+    });
+    if (found_.short_nnz > 0) fill_short_rows(exec_, window_, values, found_, fused);
+  }
+
+  /// Calls `launch(kind, rows)` for those of the classes that have rows.
+  template <class Launch>
+  void for_each_class(std::initializer_list<row_class> kinds, Launch launch) const {
+    for (const row_class kind : kinds) {
+      const auto count = static_cast<int>(found_.classes[kind].rows);
+      if (count > 0) launch(kind, row_span{list_.data() + first_listed(found_, kind), count});
+    }
+  }
+
+  [[nodiscard]] hash_scratch hashing() const {
+    return {{packed_words_.data(), packed_lengths_.data()}, summaries_.data(), kept_.data(), hash_plan_};
+  }
+
+  [[nodiscard]] row_index index() const {
+    const auto cols = static_cast<unsigned>(std::max<std::int64_t>(1, window_.b.cols));
+    return {index_cells_.data(), std::numeric_limits<unsigned>::max() / cols};
+  }
+
+  cuda_executor exec_;
+  window_patterns window_;
+  device_limits device_;
+  std::size_t budget_;
+  std::size_t spare_ = 0;  // What is left of the budget for optional scratch.
+
+  census found_;
+  scratch_array<listed_row> list_;
+
+  hash_plan hash_plan_;
+  scratch_array<row_summary> summaries_;
+  scratch_array<masked_word> kept_;
+  scratch_array<masked_word> packed_words_;
+  scratch_array<int> packed_lengths_;
+
+  bitmap_plan bitmaps_;
+  scratch_array<int> task_counts_;
+  scratch_array<int> index_cells_;
+};
+
+}  // namespace
+
+const census& census_of(const window_product& product) {
+  return dynamic_cast<const gpu_window&>(product).found();
+}
+
+}  // namespace gpu
+
+window_needs needs_of(const cuda_executor& /*exec*/, const window_patterns& window) {
+  return {gpu::least_scratch_bytes(window.a.rows, window.a.rows), gpu::most_window_rows, gpu::most_b_entries};
+}
+
+std::unique_ptr<window_product> analyse(const cuda_executor& exec, const window_patterns& window,
+                                        std::size_t scratch_bytes) {
+  return std::make_unique<gpu::gpu_window>(exec, window, scratch_bytes);
+}
+
+}  // namespace rowmill::spgemm

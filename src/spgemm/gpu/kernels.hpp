@@ -1,0 +1,87 @@
+// The launches that make up a product, for host code. Each is queued on the executor's stream, whose device
+// is current. symbolic.cu has those that never see a value, and numeric.cu the others.
+#pragma once
+
+#include <cstdint>
+
+#include "spgemm/backend.hpp"
+#include "spgemm/gpu/row_classes.hpp"
+#include "spgemm/gpu/schedule.hpp"
+
+namespace rowmill::spgemm::gpu {
+
+struct alignas(8) masked_word {
+  int word;
+  unsigned mask;
+};
+
+/// B's rows as words. A row's words start at its own offset. Null if B is not packed.
+struct packed_rows {
+  masked_word* words = nullptr;
+  int* lengths = nullptr;
+};
+
+/// What the kernels that hash words share.
+struct hash_scratch {
+  packed_rows packed;
+  row_summary* summaries = nullptr;
+  masked_word* kept = nullptr;  ///< `plan.kept_words` for each listed row.
+  hash_plan plan;
+};
+
+/// Finds columns in B's long rows in a step or two; see segments.cuh. Null `cells` leave a binary search.
+struct row_index {
+  int* cells = nullptr;
+  unsigned scale = 0;  ///< A column times this is its share of B's width, out of 2^32.
+};
+
+/// Some rows of the list.
+struct row_span {
+  const listed_row* rows;
+  int count;
+};
+
+/// Where counting kernels put what they find.
+struct count_outputs {
+  int* row_counts;  ///< One for each row, and a zero.
+  census* totals;
+};
+
+// In the order of their use.
+
+void count_short_rows(const cuda_executor& exec, const window_patterns& window, count_outputs out,
+                      int* others);
+void pack_rows(const cuda_executor& exec, const right_pattern& b, packed_rows packed);
+void classify_rows(const cuda_executor& exec, const window_patterns& window, const int* others, int count,
+                   const hash_scratch& scratch, count_outputs out);
+void order_rows(const cuda_executor& exec, const int* others, int count, const row_summary* summaries,
+                census* totals, listed_row* list);
+void build_index(const cuda_executor& exec, const right_pattern& b, row_index index);
+void count_bitmap_rows(const cuda_executor& exec, const window_patterns& window, row_index index,
+                       const listed_row* list, const bitmap_plan& plan, int* task_counts, count_outputs out);
+void count_sparse_rows(const cuda_executor& exec, const window_patterns& window, row_class kind,
+                       row_span rows, count_outputs out);
+void scan_counts(const cuda_executor& exec, const int* row_counts, std::int64_t rows, std::int64_t* offsets);
+
+void write_bitmap_columns(const cuda_executor& exec, const window_patterns& window, row_index index,
+                          const listed_row* list, const bitmap_plan& plan, const int* task_counts,
+                          const window_storage& c);
+void write_sparse_columns(const cuda_executor& exec, const window_patterns& window, row_class kind,
+                          row_span rows, const window_storage& c);
+void write_rehashed_columns(const cuda_executor& exec, const window_patterns& window, row_span rows,
+                            const hash_scratch& scratch, const window_storage& c);
+void write_kept_columns(const cuda_executor& exec, row_span rows, const hash_scratch& scratch,
+                        const window_storage& c);
+
+/// Reads C's columns and writes its values.
+void fill_strips(const cuda_executor& exec, const window_patterns& window, const window_values& values,
+                 row_index index, const listed_row* list, const strip_plan& plan, const window_storage& c);
+
+// These two write values, and columns too unless `c.columns` is null.
+
+void fill_scattered_rows(const cuda_executor& exec, const window_patterns& window,
+                         const window_values& values, row_class kind, row_span rows, const window_storage& c);
+void fill_short_rows(const cuda_executor& exec, const window_patterns& window, const window_values& values,
+                     const census& found, const window_storage& c);
+
+}  // namespace rowmill::spgemm::gpu

@@ -1,0 +1,47 @@
+// Launches the kernels that compute C's values.
+#include <bit>
+
+#include "spgemm/gpu/kernels.hpp"
+#include "spgemm/gpu/launch.cuh"
+#include "spgemm/gpu/scattered_fill.cuh"
+#include "spgemm/gpu/short_fill.cuh"
+#include "spgemm/gpu/strip_fill.cuh"
+#include "spgemm/semiring.hpp"
+
+namespace rowmill::spgemm::gpu {
+
+void fill_strips(const cuda_executor& exec, const window_patterns& window, const window_values& values,
+                 row_index index, const listed_row* list, const strip_plan& plan, const window_storage& c) {
+  dispatch_semiring(window.value_type, [&]<class Semiring>(Semiring) {
+    const int bytes = strip_warp_bytes<typename Semiring::value_type>(plan.entries, plan.table_slots);
+    launch(exec, fill_strips_kernel<Semiring>, warp_each(plan.work.tasks, plan.warps, bytes), window, values,
+           index, list, plan, c);
+  });
+}
+
+void fill_scattered_rows(const cuda_executor& exec, const window_patterns& window,
+                         const window_values& values, row_class kind, row_span rows,
+                         const window_storage& c) {
+  dispatch_semiring(window.value_type, [&]<class Semiring>(Semiring) {
+    const int bytes = scattered_warp_bytes<typename Semiring::value_type>(most_products_in(kind));
+    launch(exec, fill_scattered_kernel<Semiring>, warp_each(rows.count, tuning::scattered_warps, bytes),
+           window, values, rows, std::countr_zero(static_cast<unsigned>(most_products_in(kind))), c);
+  });
+}
+
+void fill_short_rows(const cuda_executor& exec, const window_patterns& window, const window_values& values,
+                     const census& found, const window_storage& c) {
+  dispatch_semiring(window.value_type, [&]<class Semiring>(Semiring) {
+    using value = typename Semiring::value_type;
+    const auto kernel = found.short_most_entries <= 4 ? fill_short_kernel<Semiring, 4>
+                        : found.short_most_entries <= 6
+                            ? fill_short_kernel<Semiring, 6>
+                            : fill_short_kernel<Semiring, tuning::short_row_entries>;
+    const int stage = short_stage_entries(found, window.a.rows, sizeof(value));
+    const std::int64_t warps = (window.a.rows + warp_size - 1) / warp_size;
+    launch(exec, kernel, warp_each(warps, tuning::short_fill_warps, short_fill_warp_bytes<value>(stage)),
+           window, values, c, stage);
+  });
+}
+
+}  // namespace rowmill::spgemm::gpu

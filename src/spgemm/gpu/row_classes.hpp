@@ -1,0 +1,122 @@
+// The kinds of row, each served by one family of kernels, and the rules that tell them apart.
+#pragma once
+
+#include <rowmill/core/macros.hpp>
+
+#include <cstdint>
+
+#include "spgemm/gpu/tuning.hpp"
+
+namespace rowmill::spgemm::gpu {
+
+inline constexpr int warp_size = 32;
+
+/// A word is 32 neighbouring columns; a mask says which of them a row has.
+inline constexpr int word_shift = 5;
+inline constexpr int word_columns = 1 << word_shift;
+
+/// Short rows are handled where they stand. All others are listed, class by class in this order, which puts
+/// the heaviest first.
+enum row_class : std::uint8_t {
+  // Pattern from a block's bitmap, values from strips. Each class has a quarter of the products of the last.
+  bitmap_heaviest,
+  bitmap_lightest = bitmap_heaviest + 5,
+  // Pattern from a block's sort, values from strips.
+  sparse_large,
+  sparse_medium,
+  sparse_small,
+  // Pattern from a warp's words, kept or hashed again; values from wide strips or one narrow strip.
+  rehashed_wide,
+  kept_wide,
+  rehashed_narrow,
+  kept_narrow,
+  // Pattern and values from a warp's sort of the products.
+  scattered_large,
+  scattered_medium,
+  scattered_small,
+  row_class_count,
+};
+
+/// The most products in a row of a sparse or a scattered class.
+ROWMILL_FUNCTION constexpr int most_products_in(int kind) {
+  switch (kind) {
+    case sparse_large: return 8192;
+    case sparse_medium: return 4096;
+    case sparse_small: return 1024;
+    default: return tuning::most_scattered_products >> (kind - scattered_large);
+  }
+}
+
+ROWMILL_FUNCTION constexpr bool is_short(std::int64_t entries, int products) {
+  return entries <= tuning::short_row_entries && products <= tuning::short_row_products;
+}
+
+/// The most words that a row may put into a table: a fuller one is slow, and more cannot be sorted.
+ROWMILL_FUNCTION constexpr int table_capacity(int slots) {
+  return slots * 3 / 4 < tuning::most_scattered_products ? slots * 3 / 4 : tuning::most_scattered_products;
+}
+
+/// For a row whose words fit a warp's table. `span_words` runs from its first word to its last.
+ROWMILL_FUNCTION constexpr row_class class_of_hashed_row(int products, int nnz, int words, int span_words,
+                                                         int kept_words) {
+  if (products <= tuning::most_scattered_products &&
+      (products <= tuning::always_scattered_products ||
+       products <= words * tuning::scattered_products_per_word)) {
+    const row_class kind = products <= most_products_in(scattered_small)    ? scattered_small
+                           : products <= most_products_in(scattered_medium) ? scattered_medium
+                                                                            : scattered_large;
+    // A sort key holds a column and a product's number.
+    if (std::int64_t{span_words} * word_columns * most_products_in(kind) <= std::int64_t{1} << 32)
+      return kind;
+  }
+  if (nnz <= tuning::narrow_strip_entries) return words <= kept_words ? kept_narrow : rehashed_narrow;
+  return words <= kept_words ? kept_wide : rehashed_wide;
+}
+
+/// For a row that is too much for a warp's table.
+ROWMILL_FUNCTION constexpr row_class class_of_long_row(int products, int span_words) {
+  if (products <= most_products_in(sparse_large) &&
+      span_words > tuning::free_bitmap_words + (products * tuning::bitmap_words_per_product)) {
+    return products <= most_products_in(sparse_small)    ? sparse_small
+           : products <= most_products_in(sparse_medium) ? sparse_medium
+                                                         : sparse_large;
+  }
+  int kind = bitmap_lightest;
+  for (int most = 4096; products > most && kind > bitmap_heaviest; most *= 4) --kind;
+  return static_cast<row_class>(kind);
+}
+
+/// The type of CUDA's 64-bit atomics.
+using tally = unsigned long long;
+
+struct class_totals {
+  tally rows = 0;
+  tally products = 0;
+  tally nnz = 0;
+};
+
+/// What the counting kernels tell the host. It starts as zeros.
+struct census {
+  tally short_products = 0;
+  tally short_nnz = 0;
+  int short_most_entries = 0;   ///< In a short row of A.
+  int short_most_warp_nnz = 0;  ///< In the short rows of C that one warp takes.
+  int listed_rows = 0;
+  int sampled_shared_words = 0;  ///< Of `short_count_threads` pairs of B's neighbouring entries.
+  class_totals classes[row_class_count]{};
+  int placed[row_class_count]{};  ///< Rows put into their class's list so far.
+};
+
+/// A row in its class's list.
+struct alignas(8) listed_row {
+  int row;
+  int slot;  ///< Its place before the list was put in order, which is where its kept words are.
+};
+
+/// What counting found out about a listed row.
+struct row_summary {
+  row_class kind;
+  std::uint8_t kept_words;
+};
+
+}  // namespace rowmill::spgemm::gpu

@@ -1,0 +1,80 @@
+// Scattered rows, whose few products rarely meet: a warp forms every term, sorts (column, term number) keys,
+// and adds equal columns' terms in the order of their numbers, which is A's.
+#pragma once
+
+#include "spgemm/gpu/product_walk.cuh"
+#include "spgemm/gpu/result_columns.cuh"
+#include "spgemm/gpu/warp_sort.cuh"
+
+namespace rowmill::spgemm::gpu {
+
+template <class Value>
+__host__ __device__ constexpr int scattered_warp_bytes(int most_products) {
+  return static_cast<int>((most_products * (sizeof(Value) + sizeof(unsigned))) +
+                          (warp_size * sizeof(walk_source<Value>)));
+}
+
+/// A row has at most 2^`number_bits` products.
+template <class Semiring>
+__global__ void __launch_bounds__(tuning::scattered_warps* warp_size)
+    fill_scattered_kernel(window_patterns window, window_values values, row_span rows, int number_bits,
+                          window_storage c) {
+  using value = typename Semiring::value_type;
+  if (warp_in_grid() >= rows.count) return;
+  const int most_products = 1 << number_bits;
+  shared_arrays shared{scattered_warp_bytes<value>(most_products)};
+  auto* terms = shared.take<value>(most_products);
+  auto* keys = shared.take<unsigned>(most_products);
+  auto* sources = shared.take<walk_source<value>>(warp_size);
+
+  const int row = rows.rows[warp_in_grid()].row;
+  const std::int64_t position = c.offsets[row];
+  const std::int64_t end = window.a.offsets[row + 1];
+  int products = 0;
+  int least_column = INT_MAX;
+  for (std::int64_t first = window.a.offsets[row]; first < end; first += warp_size) {
+    segment own;
+    value scale{};
+    if (first + lane() < end) {
+      scale = static_cast<const value*>(values.a)[first + lane()];
+      own = whole_row(window.b, window.a.column(first + lane()));
+    }
+    const product_walk<value> walk{sources, own, scale};
+    walk.for_each(
+        [&](const auto& step) { return entry_at(window.b, static_cast<const value*>(values.b), step); },
+        [&](const auto& step, const fetched_entry<value>& entry) {
+          if (entry.column < 0) return;
+          least_column = min(least_column, entry.column);
+          keys[products + step.number] = entry.column;
+          terms[products + step.number] = Semiring::multiply(step.scale, entry.value);
+        });
+    products += walk.total();
+  }
+  least_column = warp_min(least_column);
+  __syncwarp();
+
+  warp_sort<tuning::most_scattered_products>(
+      products, [&](int number) { return ((keys[number] - least_column) << number_bits) | number; }, keys);
+
+  value* out_values = static_cast<value*>(c.values) + position;
+  const result_columns out_columns{c, position};
+  const auto column_of = [&](int rank) { return keys[rank] >> number_bits; };
+  const auto term_of = [&](int rank) { return terms[keys[rank] & (most_products - 1)]; };
+  int written = 0;
+  for (int first = 0; first < products; first += warp_size) {
+    int rank = first + lane();
+    const bool head = rank < products && (rank == 0 || column_of(rank - 1) != column_of(rank));
+    const unsigned heads = lanes_where(head);
+    if (head) {
+      const unsigned column = column_of(rank);
+      value sum = Semiring::add(Semiring::zero(), term_of(rank));
+      while (++rank < products && column_of(rank) == column) sum = Semiring::add(sum, term_of(rank));
+      const int entry = written + __popc(heads & lanes_below());
+      out_values[entry] = sum;
+      if (c.columns != nullptr) out_columns.store(entry, least_column + static_cast<int>(column));
+    }
+    written += __popc(heads);
+  }
+}
+
+}  // namespace rowmill::spgemm::gpu

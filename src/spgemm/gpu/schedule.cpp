@@ -1,0 +1,179 @@
+#include "spgemm/gpu/schedule.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <climits>
+
+namespace rowmill::spgemm::gpu {
+namespace {
+
+constexpr std::int64_t divide_up(std::int64_t number, std::int64_t divisor) {
+  return (number + divisor - 1) / divisor;
+}
+
+std::int64_t resident_warps(const device_limits& device) {
+  return std::int64_t{device.multiprocessors} * tuning::resident_warps;
+}
+
+/// A class's rows, and their mean sizes.
+struct class_means {
+  std::int64_t rows;
+  std::int64_t products;
+  std::int64_t nnz;
+};
+
+/// Makes a group of each class that has rows; `cut(means, group)` says how.
+template <class Cut>
+task_list list_tasks(const census& found, int first, int last, Cut cut) {
+  // So many for each class keep the total an int.
+  constexpr std::int64_t most_class_tasks = std::int64_t{1} << 26;
+  task_list list;
+  for (int kind = first; kind <= last; ++kind) {
+    const class_totals& totals = found.classes[kind];
+    if (totals.rows == 0) continue;
+    task_group& group = list.groups[list.group_count++];
+    group.kind = static_cast<row_class>(kind);
+    group.first_task = list.tasks;
+    group.first_listed = first_listed(found, kind);
+    group.rows = static_cast<int>(totals.rows);
+    cut(class_means{group.rows, static_cast<std::int64_t>(totals.products / totals.rows),
+                    static_cast<std::int64_t>(totals.nnz / totals.rows)},
+        group);
+    group.pieces = static_cast<int>(
+        std::max<std::int64_t>(1, std::min<std::int64_t>(group.pieces, most_class_tasks / group.rows)));
+    if (group.pieces < 1 << group.bundle_shift) group.bundle_shift = 0;
+    group.pieces = group.pieces >> group.bundle_shift << group.bundle_shift;
+    group.piece_share = 1.0 / group.pieces;
+    list.tasks += group.rows * group.pieces;
+  }
+  return list;
+}
+
+strip_plan plan_strips(const census& found, int first, int last, int entries, int warps,
+                       const device_limits& device) {
+  const auto all_products = static_cast<std::int64_t>(totals_of(found, first, last).products);
+  const std::int64_t task_products =
+      std::max<std::int64_t>(tuning::least_strip_products, all_products / resident_warps(device));
+  const auto cut = [&](const class_means& mean, task_group& group) {
+    const std::int64_t strips = divide_up(mean.nnz, entries);
+    const std::int64_t for_balance =
+        std::min(mean.products / task_products, std::max(strips, mean.nnz / warp_size));
+    group.least_strips = static_cast<int>(std::max<std::int64_t>(1, for_balance));
+    group.pieces = static_cast<int>(std::max(strips / tuning::strips_per_task, for_balance));
+    group.bundle_shift = std::countr_zero(static_cast<unsigned>(warps));
+  };
+  return {.work = list_tasks(found, first, last, cut),
+          .entries = entries,
+          .table_slots = std::max(tuning::least_strip_table_slots,
+                                  static_cast<int>(std::bit_ceil(static_cast<unsigned>(entries / 2)))),
+          .warps = warps,
+          .most_padded_steps_percent = tuning::most_padded_steps_percent};
+}
+
+}  // namespace
+
+std::size_t least_scratch_bytes(std::int64_t rows, std::int64_t listed_rows) {
+  const std::int64_t scan = 8192 + (rows / 16);
+  const std::int64_t counts_and_list = 2 * sizeof(int) * (rows + 1);
+  return sizeof(census) + scan + counts_and_list + ((sizeof(row_summary) + sizeof(listed_row)) * listed_rows);
+}
+
+std::int64_t short_count_blocks(std::int64_t tiles, const device_limits& device) {
+  constexpr int most_tiles =
+      INT_MAX / (tuning::short_count_threads * tuning::short_row_products);  // For int totals.
+  const std::int64_t wanted =
+      std::int64_t{device.multiprocessors} * tuning::short_count_blocks_per_multiprocessor;
+  return divide_up(tiles, std::min<std::int64_t>(divide_up(tiles, wanted), most_tiles));
+}
+
+int short_stage_entries(const census& found, std::int64_t rows, std::size_t value_bytes) {
+  // A few warps far above the mean write straight to C rather than cost all the others their occupancy.
+  const auto mean = static_cast<std::int64_t>(found.short_nnz) / divide_up(rows, warp_size);
+  const auto fitting = static_cast<std::int64_t>(tuning::block_shared_bytes / tuning::short_fill_warps /
+                                                 (sizeof(int) + value_bytes));
+  const auto wanted = std::min<std::int64_t>(found.short_most_warp_nnz, 2 * (mean + warp_size));
+  return static_cast<int>(std::min(divide_up(wanted, 4), fitting / 4) * 4);
+}
+
+hash_plan plan_hashing(const window_patterns& window, const census& found, std::size_t spare_bytes,
+                       const device_limits& device) {
+  const left_pattern& a = window.a;
+  const right_pattern& b = window.b;
+  const std::int64_t listed = found.listed_rows;
+  constexpr std::size_t word_bytes = 2 * sizeof(int);
+  hash_plan plan;
+
+  const bool clustered =
+      found.sampled_shared_words >= tuning::packing_least_shared_words * tuning::short_count_threads;
+  const std::size_t packed_bytes = (word_bytes * b.nnz) + (sizeof(int) * b.rows);
+  plan.pack_b = clustered && a.nnz >= tuning::packing_least_reuse * b.rows &&
+                b.nnz >= tuning::packing_least_row_length * b.rows && packed_bytes <= spare_bytes;
+  if (plan.pack_b) plan.bytes = packed_bytes;
+
+  const auto fitting = static_cast<std::int64_t>((spare_bytes - plan.bytes) / word_bytes) / listed;
+  if (fitting >= tuning::least_kept_words) {
+    // Whole sectors, so that no two rows write to one.
+    plan.kept_words = static_cast<int>(std::min<std::int64_t>(tuning::most_kept_words, fitting / 4 * 4));
+    plan.bytes += word_bytes * plan.kept_words * listed;
+  }
+
+  const double mean_products = static_cast<double>(a.nnz) / static_cast<double>(a.rows) *
+                               static_cast<double>(b.nnz) /
+                               static_cast<double>(std::max<std::int64_t>(1, b.rows));
+  const bool needs_large = !clustered && mean_products > table_capacity(tuning::small_table_slots) * 0.75 &&
+                           mean_products < tuning::most_scattered_products * 1.25;
+  plan.table_slots = needs_large ? tuning::large_table_slots : tuning::small_table_slots;
+  plan.rows_per_warp = static_cast<int>(
+      std::clamp<std::int64_t>(listed / (8 * resident_warps(device)), 1, tuning::most_hashed_rows_per_warp));
+  return plan;
+}
+
+class_totals totals_of(const census& found, int first, int last) {
+  class_totals sum;
+  for (int kind = first; kind <= last; ++kind) {
+    sum.rows += found.classes[kind].rows;
+    sum.products += found.classes[kind].products;
+    sum.nnz += found.classes[kind].nnz;
+  }
+  return sum;
+}
+
+int first_listed(const census& found, int kind) {
+  return static_cast<int>(totals_of(found, 0, kind - 1).rows);
+}
+
+bitmap_plan plan_bitmaps(const census& found, std::int64_t cols, std::int64_t most_tasks,
+                         const device_limits& device) {
+  const class_totals all = totals_of(found, bitmap_heaviest, bitmap_lightest);
+  const auto products = static_cast<std::int64_t>(all.products);
+  const std::int64_t blocks = 2 * resident_warps(device) / tuning::bitmap_warps;
+  const std::int64_t extra_tasks =
+      std::max<std::int64_t>(0, most_tasks - static_cast<std::int64_t>(all.rows));
+  const std::int64_t piece_products = std::max(
+      std::clamp<std::int64_t>(products / blocks, tuning::least_piece_products, tuning::most_piece_products),
+      (products / (extra_tasks + 1)) + 1);
+  bitmap_plan plan;
+  plan.work =
+      list_tasks(found, bitmap_heaviest, bitmap_lightest, [&](const class_means& mean, task_group& group) {
+        group.pieces = static_cast<int>(
+            std::min(divide_up(mean.products, piece_products), cols / tuning::least_piece_columns));
+      });
+  for (int group = 0; group < plan.work.group_count; ++group) {
+    const std::int64_t words = divide_up(divide_up(cols, word_columns), plan.work.groups[group].pieces) + 1;
+    plan.tile_words =
+        std::max(plan.tile_words, static_cast<int>(std::min<std::int64_t>(words, tuning::most_bitmap_words)));
+  }
+  return plan;
+}
+
+strip_plan plan_wide_strips(const census& found, const device_limits& device) {
+  return plan_strips(found, bitmap_heaviest, kept_wide, tuning::wide_strip_entries, tuning::wide_strip_warps,
+                     device);
+}
+
+strip_plan plan_narrow_strips(const census& found, const device_limits& device) {
+  return plan_strips(found, rehashed_narrow, kept_narrow, tuning::narrow_strip_entries,
+                     tuning::narrow_strip_warps, device);
+}
+
+}  // namespace rowmill::spgemm::gpu

@@ -1,0 +1,117 @@
+// Launch choices, from sizes and the census alone. Plain host code, so it is tested without a GPU.
+#pragma once
+
+#include <rowmill/core/macros.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/gpu_runtime.hpp"
+#include "spgemm/backend.hpp"
+#include "spgemm/gpu/row_classes.hpp"
+
+namespace rowmill::spgemm::gpu {
+
+using rowmill::gpu::device_limits;
+
+/// Rows, tasks and positions in B are ints in the kernels; these leave room to overshoot by a batch.
+inline constexpr std::int64_t most_window_rows = std::int64_t{1} << 29;
+inline constexpr std::int64_t most_b_entries = (std::int64_t{1} << 31) - (1 << 20);
+
+/// The scratch that a window cannot do without, if `listed_rows` of its rows are not short.
+std::size_t least_scratch_bytes(std::int64_t rows, std::int64_t listed_rows);
+
+/// Cells in the index of B's rows, and their bytes.
+inline std::int64_t index_cells(const right_pattern& b) { return b.nnz >> tuning::index_cell_shift; }
+inline std::size_t index_bytes(const right_pattern& b) { return sizeof(int) * index_cells(b); }
+
+/// The blocks that count short rows, if `tiles` would give every row a thread.
+std::int64_t short_count_blocks(std::int64_t tiles, const device_limits& device);
+
+/// Entries of C that a warp of short rows stages in shared memory.
+int short_stage_entries(const census& found, std::int64_t rows, std::size_t value_bytes);
+
+struct hash_plan {
+  bool pack_b = false;
+  int table_slots = 0;
+  int kept_words = 0;  ///< Room for each listed row.
+  int rows_per_warp = 0;
+  std::size_t bytes = 0;  ///< Of packed B and the kept words.
+};
+
+/// How to count the listed rows, with at most `spare_bytes` of optional scratch.
+hash_plan plan_hashing(const window_patterns& window, const census& found, std::size_t spare_bytes,
+                       const device_limits& device);
+
+/// Where a class begins in the list of rows.
+int first_listed(const census& found, int kind);
+
+/// The totals of the classes from `first` to `last`, both included.
+class_totals totals_of(const census& found, int first, int last);
+
+/// One piece of one listed row.
+struct task {
+  int listed;
+  int piece;
+};
+
+/// The rows of one class, each cut by columns into the same number of pieces. Tasks take one piece of every
+/// row before the next, so that those in flight read the same columns of B.
+struct task_group {
+  int first_task = 0;
+  int first_listed = 0;
+  int rows = 0;
+  int pieces = 1;
+  int bundle_shift = 0;    ///< 2^this neighbouring pieces of a row are neighbouring tasks, and share a block.
+  int least_strips = 1;    ///< For each row.
+  double piece_share = 1;  ///< 1 / pieces.
+  row_class kind = bitmap_heaviest;
+
+  [[nodiscard]] ROWMILL_FUNCTION task at(int number) const {
+    const int local = number - first_task;
+    if (pieces == 1) return {first_listed + local, 0};
+    const int bundle = local >> bundle_shift;
+    return {first_listed + (bundle % rows),
+            ((bundle / rows) << bundle_shift) + (local - (bundle << bundle_shift))};
+  }
+
+  /// Where a piece begins, if a row has `length` things to share out; piece `pieces` begins at `length`.
+  [[nodiscard]] ROWMILL_FUNCTION int piece_begin(int piece, int length) const {
+    return piece == pieces ? length : static_cast<int>(piece * piece_share * length);
+  }
+};
+
+/// The work of one launch, over several classes.
+struct task_list {
+  task_group groups[row_class_count];
+  int group_count = 0;
+  int tasks = 0;
+
+  [[nodiscard]] ROWMILL_FUNCTION const task_group& group_of(int number) const {
+    int group = group_count - 1;
+    while (groups[group].first_task > number) --group;
+    return groups[group];
+  }
+};
+
+struct bitmap_plan {
+  task_list work;  ///< A block for each task.
+  int tile_words = 0;
+};
+
+/// Cuts the bitmap classes into at most `most_tasks` tasks, or one for each row if that is more.
+bitmap_plan plan_bitmaps(const census& found, std::int64_t cols, std::int64_t most_tasks,
+                         const device_limits& device);
+
+struct strip_plan {
+  task_list work;  ///< A warp for each task.
+  int entries = 0;
+  int table_slots = 0;
+  int warps = 0;
+  int most_padded_steps_percent = 0;
+};
+
+strip_plan plan_wide_strips(const census& found, const device_limits& device);
+strip_plan plan_narrow_strips(const census& found, const device_limits& device);
+
+}  // namespace rowmill::spgemm::gpu

@@ -1,0 +1,79 @@
+// Fills the short rows. A warp's 32 rows are neighbours in C, so it gathers them in shared memory and writes
+// them side by side; a warp that also has other rows, or too many entries, writes straight to C.
+#pragma once
+
+#include "spgemm/gpu/result_columns.cuh"
+#include "spgemm/gpu/row_merge.cuh"
+
+namespace rowmill::spgemm::gpu {
+
+template <class Value>
+__host__ __device__ constexpr int short_fill_warp_bytes(int stage_entries) {
+  return stage_entries * static_cast<int>(sizeof(Value) + sizeof(int));
+}
+
+/// No short row has more than `Ways` entries in A.
+template <class Semiring, int Ways>
+__global__ void __launch_bounds__(tuning::short_fill_warps* warp_size)
+    fill_short_kernel(window_patterns window, window_values values, window_storage c, int stage_entries) {
+  using value = typename Semiring::value_type;
+  shared_arrays shared{short_fill_warp_bytes<value>(stage_entries)};
+  value* staged_values = shared.take<value>(stage_entries);
+  int* staged_columns = shared.take<int>(stage_entries);
+  const auto* __restrict__ a_values = static_cast<const value*>(values.a);
+  const auto* __restrict__ b_values = static_cast<const value*>(values.b);
+
+  const int rows = static_cast<int>(window.a.rows);
+  const int row = (warp_in_grid() * warp_size) + lane();
+  const std::int64_t first_entry = window.a.offsets[min(row, rows)];
+  const std::int64_t length = window.a.offsets[min(row + 1, rows)] - first_entry;
+  const std::int64_t own_begin = c.offsets[min(row, rows)];
+  const std::int64_t warp_end = c.offsets[min(row - lane() + warp_size, rows)];
+  const int entries = length <= Ways ? static_cast<int>(length) : 0;
+
+  value scales[Ways];
+#pragma unroll
+  for (int way = 0; way < Ways; ++way) scales[way] = way < entries ? a_values[first_entry + way] : value{};
+  row_merge<Ways> merge{window, first_entry, entries};
+
+  const std::int64_t warp_begin = __shfl_sync(all_lanes, own_begin, 0);
+  const bool all_short = lanes_where(length > Ways || !is_short(length, merge.products())) == 0;
+  const bool staged = all_short && warp_end - warp_begin <= stage_entries;
+  const std::int64_t origin = staged ? warp_begin : own_begin;
+  value* out_values = static_cast<value*>(c.values) + origin;
+  const result_columns out_columns{c, origin};
+
+  int place = static_cast<int>(own_begin - origin);
+  for (int column = merge.next_column(); column != merge.finished; column = merge.next_column(), ++place) {
+    // All of a column's loads start before the first is needed.
+    value factors[Ways];
+    bool present[Ways];
+#pragma unroll
+    for (int way = 0; way < Ways; ++way) {
+      present[way] = merge.has(way, column);
+      if (present[way]) factors[way] = b_values[merge.position(way)];
+    }
+    merge.pass(column);
+    value sum = Semiring::zero();
+#pragma unroll
+    for (int way = 0; way < Ways; ++way) {
+      if (present[way]) sum = Semiring::add(sum, Semiring::multiply(scales[way], factors[way]));
+    }
+    if (staged) {
+      staged_values[place] = sum;
+      staged_columns[place] = column;
+    } else {
+      out_values[place] = sum;
+      if (c.columns != nullptr) out_columns.store(place, column);
+    }
+  }
+
+  if (!staged) return;
+  __syncwarp();
+  for (int entry = lane(); entry < static_cast<int>(warp_end - warp_begin); entry += warp_size) {
+    out_values[entry] = staged_values[entry];
+    if (c.columns != nullptr) out_columns.store(entry, staged_columns[entry]);
+  }
+}
+
+}  // namespace rowmill::spgemm::gpu

@@ -1,0 +1,73 @@
+// The pattern of long rows that are spread too thin for a bitmap: a block sorts their products' columns.
+#pragma once
+
+#include <cub/block/block_discontinuity.cuh>
+#include <cub/block/block_radix_sort.cuh>
+#include <cub/block/block_scan.cuh>
+
+#include "spgemm/gpu/product_walk.cuh"
+#include "spgemm/gpu/result_columns.cuh"
+
+namespace rowmill::spgemm::gpu {
+
+/// Counts the rows if `c.offsets` is null, and otherwise writes their columns.
+template <row_class Kind, int Threads>
+__global__ void __launch_bounds__(Threads)
+    sparse_rows_kernel(window_patterns window, row_span rows, count_outputs out, window_storage c) {
+  constexpr int per_thread = most_products_in(Kind) / Threads;
+  using sort = cub::BlockRadixSort<unsigned, Threads, per_thread>;
+  using discontinuity = cub::BlockDiscontinuity<unsigned, Threads>;
+  using scan = cub::BlockScan<int, Threads, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ union {
+    unsigned columns[most_products_in(Kind)];
+    typename sort::TempStorage sorting;
+    typename discontinuity::TempStorage flagging;
+  } shared;
+  __shared__ typename scan::TempStorage scanning;
+  __shared__ walk_source<no_scale> sources[Threads / warp_size][warp_size];
+  __shared__ int products;
+  const int thread = static_cast<int>(threadIdx.x);
+  const int row = rows.rows[blockIdx.x].row;
+
+  if (thread == 0) products = 0;
+  __syncthreads();
+  block_walk(
+      window, row, sources[warp_in_block()], [](segment b_row) { return b_row; },
+      [&](int column) {
+        append_where(column >= 0, static_cast<unsigned>(column), shared.columns, &products);
+      });
+  __syncthreads();
+
+  // Spare places repeat a column, and vanish with the other repeats.
+  unsigned columns[per_thread];
+#pragma unroll
+  for (int key = 0; key < per_thread; ++key)
+    columns[key] = shared.columns[min((key * Threads) + thread, products - 1)];
+  __syncthreads();
+  sort{shared.sorting}.Sort(columns, 0, 32 - __clz(static_cast<int>(window.b.cols)));
+  __syncthreads();
+  int heads[per_thread];
+  discontinuity{shared.flagging}.FlagHeads(heads, columns,
+                                           [](unsigned left, unsigned right) { return left != right; });
+  int places[per_thread];
+  int nnz = 0;
+  scan{scanning}.ExclusiveSum(heads, places, nnz);
+
+  if (c.offsets == nullptr) {
+    if (thread > 0) return;
+    out.row_counts[row] = nnz;
+    atomicAdd(&out.totals->classes[Kind].nnz, static_cast<tally>(nnz));
+    return;
+  }
+  __syncthreads();
+#pragma unroll
+  for (int key = 0; key < per_thread; ++key) {
+    if (heads[key] != 0) shared.columns[places[key]] = columns[key];
+  }
+  __syncthreads();
+  const result_columns result{c, c.offsets[row]};
+  for (int entry = thread; entry < nnz; entry += Threads)
+    result.store(entry, static_cast<int>(shared.columns[entry]));
+}
+
+}  // namespace rowmill::spgemm::gpu

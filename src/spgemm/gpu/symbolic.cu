@@ -1,0 +1,118 @@
+// Launches the kernels that find C's pattern.
+#include <cub/device/device_scan.cuh>
+#include <rowmill/core/buffer.hpp>
+
+#include <algorithm>
+
+#include "spgemm/gpu/bitmap_rows.cuh"
+#include "spgemm/gpu/classify.cuh"
+#include "spgemm/gpu/kernels.hpp"
+#include "spgemm/gpu/launch.cuh"
+#include "spgemm/gpu/pack_rows.cuh"
+#include "spgemm/gpu/row_index.cuh"
+#include "spgemm/gpu/short_count.cuh"
+#include "spgemm/gpu/sparse_rows.cuh"
+#include "spgemm/gpu/word_columns.cuh"
+
+namespace rowmill::spgemm::gpu {
+namespace {
+
+constexpr int plain_threads = 256;
+
+launch_shape bitmap_shape(const bitmap_plan& plan) {
+  return {plan.work.tasks, tuning::bitmap_warps * warp_size,
+          plan.tile_words * static_cast<int>(sizeof(unsigned))};
+}
+
+void launch_sparse_rows(const cuda_executor& exec, const window_patterns& window, row_class kind,
+                        row_span rows, count_outputs out, const window_storage& c) {
+  if (kind == sparse_small) {
+    launch(exec, sparse_rows_kernel<sparse_small, 128>, {rows.count, 128}, window, rows, out, c);
+  } else if (kind == sparse_medium) {
+    launch(exec, sparse_rows_kernel<sparse_medium, 256>, {rows.count, 256}, window, rows, out, c);
+  } else {
+    launch(exec, sparse_rows_kernel<sparse_large, 512>, {rows.count, 512}, window, rows, out, c);
+  }
+}
+
+}  // namespace
+
+void count_short_rows(const cuda_executor& exec, const window_patterns& window, count_outputs out,
+                      int* others) {
+  launch_shape shape = thread_each(window.a.rows, tuning::short_count_threads);
+  shape.blocks = short_count_blocks(shape.blocks, rowmill::gpu::limits_of(exec.device));
+  launch(exec, count_short_kernel, shape, window, out, others);
+}
+
+void pack_rows(const cuda_executor& exec, const right_pattern& b, packed_rows packed) {
+  constexpr int rows_per_warp = 4;
+  launch(exec, pack_rows_kernel,
+         warp_each((b.rows + rows_per_warp - 1) / rows_per_warp, plain_threads / warp_size), b, packed);
+}
+
+void classify_rows(const cuda_executor& exec, const window_patterns& window, const int* others, int count,
+                   const hash_scratch& scratch, count_outputs out) {
+  const int warps = (count + scratch.plan.rows_per_warp - 1) / scratch.plan.rows_per_warp;
+  launch(exec, classify_kernel,
+         warp_each(warps, tuning::hash_warps, word_table::bytes(scratch.plan.table_slots)), window, others,
+         count, scratch, out);
+}
+
+void order_rows(const cuda_executor& exec, const int* others, int count, const row_summary* summaries,
+                census* totals, listed_row* list) {
+  launch(exec, order_rows_kernel, thread_each(count, 2 * plain_threads), others, count, summaries, totals,
+         list);
+}
+
+void build_index(const cuda_executor& exec, const right_pattern& b, row_index index) {
+  launch(exec, build_index_kernel, thread_each(index_cells(b), plain_threads), b, index,
+         static_cast<int>(index_cells(b)));
+}
+
+void count_bitmap_rows(const cuda_executor& exec, const window_patterns& window, row_index index,
+                       const listed_row* list, const bitmap_plan& plan, int* task_counts, count_outputs out) {
+  launch(exec, count_bitmap_kernel, bitmap_shape(plan), window, index, list, plan, task_counts, out);
+}
+
+void count_sparse_rows(const cuda_executor& exec, const window_patterns& window, row_class kind,
+                       row_span rows, count_outputs out) {
+  launch_sparse_rows(exec, window, kind, rows, out, {});
+}
+
+void scan_counts(const cuda_executor& exec, const int* row_counts, std::int64_t rows, std::int64_t* offsets) {
+  std::size_t bytes = 0;
+  const auto scan = [&](void* scratch) {
+    rowmill::gpu::check(
+        cub::DeviceScan::ExclusiveScan(scratch, bytes, row_counts, offsets, cuda::std::plus<>{},
+                                       std::int64_t{0}, static_cast<int>(rows + 1), exec.stream),
+        "sum the rows' lengths");
+  };
+  scan(nullptr);
+  const buffer scratch{exec, static_cast<std::int64_t>(bytes), 1};
+  scan(scratch.data());
+}
+
+void write_bitmap_columns(const cuda_executor& exec, const window_patterns& window, row_index index,
+                          const listed_row* list, const bitmap_plan& plan, const int* task_counts,
+                          const window_storage& c) {
+  launch(exec, bitmap_columns_kernel, bitmap_shape(plan), window, index, list, plan, task_counts, c);
+}
+
+void write_sparse_columns(const cuda_executor& exec, const window_patterns& window, row_class kind,
+                          row_span rows, const window_storage& c) {
+  launch_sparse_rows(exec, window, kind, rows, {}, c);
+}
+
+void write_rehashed_columns(const cuda_executor& exec, const window_patterns& window, row_span rows,
+                            const hash_scratch& scratch, const window_storage& c) {
+  launch(exec, rehashed_columns_kernel,
+         warp_each(rows.count, tuning::hash_warps / 2, rehash_warp_bytes(scratch.plan.table_slots)), window,
+         rows, scratch, c);
+}
+
+void write_kept_columns(const cuda_executor& exec, row_span rows, const hash_scratch& scratch,
+                        const window_storage& c) {
+  launch(exec, kept_columns_kernel, warp_each(rows.count, tuning::hash_warps), rows, scratch, c);
+}
+
+}  // namespace rowmill::spgemm::gpu

@@ -1,0 +1,90 @@
+// Every number that steers the GPU product, with its reason. None of them changes a bit of the result.
+#pragma once
+
+#include <cstdint>
+
+namespace rowmill::spgemm::gpu::tuning {
+
+// ---- All kernels
+
+/// What every card gives a block without being asked.
+inline constexpr int block_shared_bytes = 48 * 1024;
+/// Chunks of 32 products that a warp fetches before it uses the first, to overlap their latency.
+inline constexpr int chunks_in_flight = 4;
+/// About how many warps of these kernels a multiprocessor holds.
+inline constexpr int resident_warps = 32;
+
+// ---- Short rows
+
+/// Entries of A's row: each takes a cursor, a head and a scale in registers.
+inline constexpr int short_row_entries = 8;
+/// Past this, one thread's serial merge holds up its warp for longer than a warp would take for the row.
+inline constexpr int short_row_products = 80;
+inline constexpr int short_count_threads = 256;
+inline constexpr int short_fill_warps = 4;
+/// Counting blocks loop over the rows, so that few of them add to the totals.
+inline constexpr int short_count_blocks_per_multiprocessor = 32;
+
+// ---- Hashing words
+
+inline constexpr int hash_warps = 4;
+/// Neighbouring rows share a block, and with it B's rows in L1; more would leave a long tail.
+inline constexpr int most_hashed_rows_per_warp = 8;
+/// The smaller table keeps more warps resident; the larger holds every row that can be sorted in registers.
+inline constexpr int small_table_slots = 512;
+inline constexpr int large_table_slots = 1024;
+/// Past these, a row is worth a block.
+inline constexpr int most_hashed_words = 8 * 1024;
+inline constexpr int most_hashed_products = 64 * 1024;
+/// B is packed into words when its rows are read this often, are this long, and this share of neighbouring
+/// entries fall into one word. Otherwise the pass over B costs more than it saves.
+inline constexpr int packing_least_reuse = 6;
+inline constexpr int packing_least_row_length = 8;
+inline constexpr double packing_least_shared_words = 0.4;
+/// Words that a row may keep from counting to filling, instead of hashing again. Fewer are not worth a slot.
+inline constexpr int most_kept_words = 64;
+inline constexpr int least_kept_words = 16;
+
+// ---- Scattered rows
+
+inline constexpr int scattered_warps = 4;
+/// Sixteen keys a lane are what registers hold without costing occupancy.
+inline constexpr int most_scattered_products = 512;
+/// Up to here a sort is so cheap that it wins even where products meet.
+inline constexpr int always_scattered_products = 64;
+/// With more products to a word than this, sorting words beats sorting products.
+inline constexpr int scattered_products_per_word = 4;
+
+// ---- Long rows
+
+inline constexpr int bitmap_warps = 8;
+/// Beside the warps' staging areas, this fits `block_shared_bytes`.
+inline constexpr int most_bitmap_words = 7 * 1024;
+/// A bitmap loses to a sort when it has more words to clear and scan than these, plus so many a product.
+inline constexpr int free_bitmap_words = 2048;
+inline constexpr int bitmap_words_per_product = 2;
+/// Products in one block's piece of a row: enough to pay for finding the piece in B's rows, and few enough
+/// that the pieces in flight share their part of B in L2.
+inline constexpr int least_piece_products = 8 * 1024;
+inline constexpr int most_piece_products = 128 * 1024;
+inline constexpr int least_piece_columns = 1024;
+/// Entries of B for each cell of its index, as a power of two: a cell's columns share a sector or two.
+inline constexpr int index_cell_shift = 2;
+
+// ---- Strips
+
+/// Sums that a warp holds. Rows that fit the narrow strip leave room for twice the warps.
+inline constexpr int narrow_strip_entries = 128;
+inline constexpr int wide_strip_entries = 512;
+/// A smaller table of slots would make a mesh's words collide.
+inline constexpr int least_strip_table_slots = 256;
+inline constexpr int narrow_strip_warps = 4;
+inline constexpr int wide_strip_warps = 2;
+/// More than one, so that rows shorter than their class's mean leave few warps without work.
+inline constexpr int strips_per_task = 2;
+/// When rows are too few to fill the GPU, they are cut into more strips, down to this much work.
+inline constexpr int least_strip_products = 2048;
+/// A step takes one row of B, and needs no turns, if that makes at most this many steps for each 100.
+inline constexpr int most_padded_steps_percent = 150;
+
+}  // namespace rowmill::spgemm::gpu::tuning

@@ -1,0 +1,107 @@
+// What the lanes of a warp do together. All 32 lanes call each function, and all get its result.
+#pragma once
+
+#include <climits>
+
+#include "spgemm/gpu/row_classes.hpp"
+
+namespace rowmill::spgemm::gpu {
+
+inline constexpr unsigned all_lanes = ~0U;
+
+__device__ inline int lane() { return static_cast<int>(threadIdx.x) % warp_size; }
+__device__ inline unsigned lanes_below() { return (1U << lane()) - 1; }
+__device__ inline unsigned lanes_through() { return (2U << lane()) - 1; }
+__device__ inline int warps_in_block() { return static_cast<int>(blockDim.x) / warp_size; }
+
+/// Taken from lane 0, which tells the compiler that branches on it do not diverge.
+__device__ inline int warp_in_block() {
+  return __shfl_sync(all_lanes, static_cast<int>(threadIdx.x) / warp_size, 0);
+}
+__device__ inline int warp_in_grid() {
+  return (static_cast<int>(blockIdx.x) * warps_in_block()) + warp_in_block();
+}
+
+__device__ inline unsigned lanes_where(bool holds) { return __ballot_sync(all_lanes, holds); }
+
+template <class T, class Combine>
+__device__ T warp_fold(T value, Combine combine) {
+#pragma unroll
+  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+    value = combine(value, __shfl_xor_sync(all_lanes, value, distance));
+  }
+  return value;
+}
+
+#if __CUDA_ARCH__ >= 800
+__device__ inline int warp_sum(int value) { return __reduce_add_sync(all_lanes, value); }
+__device__ inline int warp_min(int value) { return __reduce_min_sync(all_lanes, value); }
+__device__ inline int warp_max(int value) { return __reduce_max_sync(all_lanes, value); }
+__device__ inline unsigned warp_or(unsigned value) { return __reduce_or_sync(all_lanes, value); }
+#else
+__device__ inline int warp_sum(int value) {
+  return warp_fold(value, [](int a, int b) { return a + b; });
+}
+__device__ inline int warp_min(int value) {
+  return warp_fold(value, [](int a, int b) { return min(a, b); });
+}
+__device__ inline int warp_max(int value) {
+  return warp_fold(value, [](int a, int b) { return max(a, b); });
+}
+__device__ inline unsigned warp_or(unsigned value) {
+  return warp_fold(value, [](unsigned a, unsigned b) { return a | b; });
+}
+#endif
+
+struct lane_prefix {
+  int before;  ///< The sum over the lanes below.
+  int total;
+};
+
+__device__ inline lane_prefix warp_prefix(int value) {
+  int through = value;
+#pragma unroll
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    const int lower = __shfl_up_sync(all_lanes, through, distance);
+    if (lane() >= distance) through += lower;
+  }
+  return {through - value, __shfl_sync(all_lanes, through, warp_size - 1)};
+}
+
+/// Appends the items of the lanes where `holds`, side by side and in order, to a list that warps share.
+template <class T>
+__device__ void append_where(bool holds, T item, T* list, int* list_length) {
+  const unsigned lanes = lanes_where(holds);
+  if (lanes == 0) return;
+  int first = 0;
+  if (lane() == 0) first = atomicAdd(list_length, __popc(lanes));
+  first = __shfl_sync(all_lanes, first, 0);
+  if (holds) list[first + __popc(lanes & lanes_below())] = item;
+}
+
+/// Fibonacci hashing into a table of `slots`.
+__device__ inline int home_slot(int key, int slots) {
+  return static_cast<int>(__umulhi(static_cast<unsigned>(key) * 2654435769U, slots));
+}
+
+/// Hands out consecutive arrays from a block's dynamic shared memory. Each must be a multiple of 16 bytes.
+class shared_arrays {
+ public:
+  /// The calling warp's part, if every warp has `bytes_per_warp`; with 0, the block's start.
+  __device__ explicit shared_arrays(int bytes_per_warp) {
+    extern __shared__ __align__(16) unsigned char dynamic_shared[];
+    next_ = dynamic_shared + (bytes_per_warp * warp_in_block());
+  }
+
+  template <class T>
+  __device__ T* take(int count) {
+    T* array = reinterpret_cast<T*>(next_);
+    next_ += sizeof(T) * count;
+    return array;
+  }
+
+ private:
+  unsigned char* next_;
+};
+
+}  // namespace rowmill::spgemm::gpu

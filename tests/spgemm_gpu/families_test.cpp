@@ -1,0 +1,260 @@
+// Small products that reach every family of GPU kernels, on both sides of every boundary between two.
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+#include "spgemm/gpu/inspect.hpp"
+#include "support/executors.hpp"
+#include "support/products.hpp"
+
+namespace rowmill::test {
+namespace {
+
+using namespace spgemm;
+using namespace spgemm::gpu;
+using columns = std::vector<std::int64_t>;
+
+constexpr int short_row = -1;
+constexpr int any_bitmap = -2;
+constexpr std::int64_t widest = INT32_MAX;
+
+/// `runs` runs of `length` neighbouring columns, `gap` apart.
+columns runs_of(std::int64_t runs, std::int64_t length, std::int64_t gap, std::int64_t first = 0) {
+  columns result;
+  for (std::int64_t run = 0; run < runs; ++run) {
+    for (std::int64_t column = 0; column < length; ++column) result.push_back(first + (run * gap) + column);
+  }
+  return result;
+}
+
+/// A row of C with these columns, made of `products` products from `entries` rows of B.
+struct row_case {
+  int entries;
+  int products;
+  columns result;
+  int kind;
+};
+
+struct operands {
+  row_patterns a;
+  row_patterns b;
+
+  void add(const row_case& row) {
+    std::mt19937 random{static_cast<unsigned>(b.size())};
+    columns deck = row.result;
+    std::ranges::shuffle(deck, random);
+    a.emplace_back(row.entries);
+    std::iota(a.back().begin(), a.back().end(), std::ssize(b));
+    for (std::int64_t entry = 0, dealt = 0; entry < row.entries; ++entry) {
+      b.emplace_back();
+      for (; dealt < row.products * (entry + 1) / row.entries; ++dealt)
+        b.back().push_back(deck[dealt % deck.size()]);
+      std::ranges::sort(b.back());
+    }
+  }
+};
+
+/// Counts, fills and refills one window within its scratch, and compares the bits.
+census run_window(const host_matrix& a, const host_matrix& b, bool least_scratch) {
+  const auto tracker = std::make_shared<tracking_resource<device_memory>>(default_device_resource());
+  const cuda_executor plain{};
+  const cuda_executor tracked{.memory = tracker};
+  const any_csr a_owner = upload(plain, a);
+  const any_csr b_owner = upload(plain, with_column_type(b, type_id::int32));
+  const any_csr_view left = a_owner;
+  const any_csr_view right = b_owner;
+  const bool wide = a.column_type == type_id::int64;
+  const window_patterns window{
+      {a.rows, a.nnz(), static_cast<const std::int64_t*>(left.offsets), left.columns, wide},
+      {b.rows, b.cols, b.nnz(), static_cast<const std::int64_t*>(right.offsets),
+       static_cast<const std::int32_t*>(right.columns)},
+      a.value_type()};
+  const std::size_t scratch =
+      least_scratch ? needs_of(tracked, window).least_scratch_bytes : std::size_t{1} << 30;
+
+  const auto product = analyse(tracked, window, scratch);
+  any_csr_arrays c{.rows = a.rows,
+                   .cols = b.cols,
+                   .offsets = {plain, a.rows + 1, 8},
+                   .column_type = a.column_type,
+                   .value_type = a.value_type(),
+                   .memory = memory_kind::device};
+  auto* offsets = static_cast<std::int64_t*>(c.offsets.data());
+  const window_size size = product->count(offsets);
+  std::int64_t products = 0;
+  for (const std::int64_t row : a.columns) products += b.offsets[row + 1] - b.offsets[row];
+  EXPECT_EQ(size.products, products);
+  c.nnz = size.nnz;
+  c.columns = {plain, c.nnz, size_of(c.column_type)};
+  c.values = {plain, c.nnz, size_of(c.value_type)};
+  const window_storage storage{offsets, c.columns.data(), wide, c.values.data()};
+  product->fill({left.values, right.values}, storage, scratch);
+  EXPECT_TRUE(same_bits(download(plain, c.view()), expected_product(a, b)));
+
+  const host_matrix changed = with_random_values(a, a.value_type(), 99);
+  const any_csr changed_owner = upload(plain, changed);
+  product->refill({changed_owner.view().values, right.values}, storage);
+  EXPECT_TRUE(same_bits(download(plain, c.view()), expected_product(changed, b))) << "after refill";
+  EXPECT_LE(tracker->peak_bytes(), scratch);
+  return census_of(*product);
+}
+
+class gpu_families : public on_executor<cuda_executor> {
+ protected:
+  /// Runs each row alone, where it must have its class, then all together in every type.
+  static void expect_right(std::int64_t cols, const std::vector<row_case>& rows) {
+    operands all;
+    for (const row_case& row : rows) {
+      SCOPED_TRACE(testing::Message() << row.entries << " entries, " << row.products << " products, "
+                                      << row.result.size() << " columns");
+      all.add(row);
+      operands one;
+      one.add(row);
+      // Empty rows of A keep the means, which choose the table's size, low.
+      one.a.resize(50);
+      const census found =
+          run_window(from_pattern(std::ssize(one.b), one.a), from_pattern(cols, one.b), false);
+      const auto* listed = std::ranges::find(found.classes, 1, &class_totals::rows);
+      const int kind = found.listed_rows == 0 ? short_row : static_cast<int>(listed - found.classes);
+      EXPECT_EQ(row.kind == any_bitmap && kind >= 0 && kind <= bitmap_lightest ? any_bitmap : kind, row.kind);
+    }
+    expect_right_in_every_type(cols, all);
+  }
+
+  static void expect_right_in_every_type(std::int64_t cols, const operands& patterns) {
+    int turn = 0;
+    for (const type_id type : value_types) {
+      SCOPED_TRACE(name_of(type));
+      const type_id width = column_types.at(turn / 2 % 2);
+      run_window(with_column_type(from_pattern(std::ssize(patterns.b), patterns.a, type), width),
+                 with_column_type(from_pattern(cols, patterns.b, type, 2), width), turn % 2 == 0);
+      ++turn;
+    }
+  }
+};
+
+TEST_F(gpu_families, short_rows_end_at_their_limits) {
+  constexpr int most = tuning::short_row_products;
+  std::vector<row_case> rows{{1, most, runs_of(most, 1, 3), short_row},
+                             {1, most + 1, runs_of(most + 1, 1, 40), scattered_small},
+                             {8, most, runs_of(20, 1, 3), short_row},
+                             {9, 18, runs_of(5, 1, 3), scattered_small}};
+  for (int entries = 1; entries <= tuning::short_row_entries; ++entries) {
+    rows.push_back({entries, 3 * entries, runs_of(3 + (entries / 2), 1, 7), short_row});
+  }
+  expect_right(5000, rows);
+}
+
+TEST_F(gpu_families, short_rows_are_staged_or_written_straight) {
+  for (const int ways : {4, 6, 8}) {
+    operands patterns;
+    for (int row = 0; row < 400; ++row)
+      patterns.add({1 + (row % ways), 1 + (row % ways), runs_of(2, 1, 5, row), short_row});
+    for (int row = 0; row < 40; ++row)
+      patterns.add({ways, 72, runs_of(60, 1, 2), short_row});  // Past the stage.
+    patterns.a[70].clear();
+    patterns.add({20, 0, {0}, scattered_small});
+    expect_right_in_every_type(500, patterns);
+  }
+}
+
+TEST_F(gpu_families, scattered_rows_fill_every_size_of_sort) {
+  std::vector<row_case> rows;
+  for (const int products : {31, 32, 33, 64, 65, 128, 129, 256, 257, 512}) {
+    const int kind = products <= 128 ? scattered_small : products <= 256 ? scattered_medium : scattered_large;
+    rows.push_back({products % 2 == 0 ? 10 : 45, products, runs_of(products * 2 / 3, 1, 1001, 17), kind});
+  }
+  rows.push_back({40, 513, runs_of(300, 1, 1001), rehashed_wide});
+  rows.push_back({64, 64, {5}, scattered_small});
+  rows.push_back({65, 65, {5}, kept_narrow});
+  rows.push_back({10, 120, runs_of(30, 1, 64), scattered_small});
+  rows.push_back({10, 121, runs_of(30, 1, 64), kept_narrow});
+  expect_right(400'000, rows);
+}
+
+TEST_F(gpu_families, a_span_too_wide_for_a_sort_key_goes_to_strips) {
+  const auto with_last = [](std::int64_t last) {
+    columns result = runs_of(99, 1, 32, 64);
+    result.push_back(last);
+    return result;
+  };
+  expect_right(widest, {{10, 128, with_last(64 + (1 << 25) - 1), scattered_small},
+                        {10, 128, with_last(64 + (1 << 25)), rehashed_narrow},
+                        {10, 128, with_last(widest - 1), rehashed_narrow},
+                        {12, 30, {0, 5, widest - 2, widest - 1}, kept_narrow},
+                        {3, 9, {0, 5, widest - 2, widest - 1}, short_row}});
+}
+
+TEST_F(gpu_families, hashed_rows_keep_their_words_or_hash_again) {
+  constexpr int capacity = table_capacity(tuning::small_table_slots);
+  expect_right(1 << 20, {{27, 729, runs_of(32, 4, 4096), kept_narrow},
+                         {27, 729, runs_of(43, 3, 4096), kept_wide},
+                         {27, 729, runs_of(25, 5, 9214), kept_narrow},
+                         {90, 600, runs_of(64, 2, 64), kept_narrow},
+                         {90, 600, runs_of(65, 1, 64), rehashed_narrow},
+                         {81, 6561, runs_of(25, 15, 3000), kept_wide},
+                         {20, 6000, runs_of(50, 32, 96), kept_wide},
+                         {33, 3000, runs_of(capacity, 2, 64), rehashed_wide},
+                         {33, 3000, runs_of(capacity + 1, 2, 64), any_bitmap},
+                         {512, tuning::most_hashed_words, runs_of(40, 1, 64), kept_narrow},
+                         {512, tuning::most_hashed_words + 1, runs_of(40, 1, 64), any_bitmap}});
+}
+
+TEST_F(gpu_families, reused_clustered_rows_of_b_are_packed) {
+  operands patterns;
+  patterns.add({60, 60 * 70, runs_of(1, 90, 0, 20), kept_narrow});
+  patterns.b.push_back(runs_of(1, 17'000, 0));  // Too long to pack.
+  patterns.b.push_back(runs_of(1, 5'000, 0, 3));
+  for (int row = 0; row < 12; ++row) patterns.a.push_back(runs_of(1, 30 + row, 0, row));
+  patterns.a.push_back({0, 60});
+  patterns.a.push_back({1, 61});
+  expect_right_in_every_type(20'000, patterns);
+}
+
+TEST_F(gpu_families, the_large_table_holds_every_scattered_row) {
+  operands patterns;
+  for (const int products : {400, 511, 512, 513}) patterns.add({20, products, runs_of(products, 1, 777), 0});
+  const census found = run_window(from_pattern(80, patterns.a), from_pattern(500'000, patterns.b), false);
+  EXPECT_EQ(found.classes[scattered_large].rows, 3);
+}
+
+TEST_F(gpu_families, thin_long_rows_are_sorted_by_a_block) {
+  const auto thin = [](int count) { return runs_of(count, 1, 5000, 3); };
+  expect_right(50'000'000, {{30, 1024, thin(900), sparse_small},
+                            {30, 1025, thin(900), sparse_medium},
+                            {700, 4096, thin(3000), sparse_medium},
+                            {3, 4097, thin(3000), sparse_large},
+                            {300, 8192, thin(8192), sparse_large},
+                            {300, 8193, thin(8192), any_bitmap},
+                            {30, 1000, runs_of(506, 1, 256), any_bitmap},
+                            {30, 1000, runs_of(507, 1, 256), sparse_small}});
+}
+
+TEST_F(gpu_families, long_rows_are_cut_into_pieces_tiles_and_strips) {
+  expect_right(600'000, {{5, 2000, runs_of(512, 1, 33), bitmap_lightest},
+                         {5, 2000, runs_of(513, 1, 33), bitmap_lightest},
+                         {40, 4096, runs_of(2000, 1, 16), bitmap_lightest},
+                         {40, 4097, runs_of(2000, 1, 17), bitmap_lightest - 1},
+                         {1500, 20'000, runs_of(900, 5, 600, 31), bitmap_lightest - 2},
+                         {7, 70'000, runs_of(1, 30'000, 0, 569'999), bitmap_lightest - 3},
+                         {1, 9'000, runs_of(9'000, 1, 66), bitmap_lightest - 1},
+                         {300, 70'000, runs_of(1, 300, 0, 77), bitmap_lightest - 3}});
+  expect_right(3000,
+               {{90, 90'000, runs_of(1, 3000, 0), any_bitmap}, {9, 4000, runs_of(1500, 1, 2), any_bitmap}});
+}
+
+TEST_F(gpu_families, large_rows_reach_the_heaviest_classes) {
+  expect_right(40'000, {{40, 300'000, runs_of(20'000, 1, 2), bitmap_heaviest + 1},
+                        {100, 1'100'000, runs_of(1, 40'000, 0), bitmap_heaviest}});
+}
+
+TEST_F(gpu_families, a_long_row_may_span_every_column) {
+  columns result = runs_of(9000, 1, 238'609);
+  result.push_back(widest - 1);
+  operands patterns;
+  patterns.add({4, 12'000, result, any_bitmap});
+  run_window(from_pattern(4, patterns.a), from_pattern(widest, patterns.b), false);
+}
+
+}  // namespace
+}  // namespace rowmill::test

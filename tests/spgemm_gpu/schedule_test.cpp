@@ -1,0 +1,89 @@
+// The GPU's classes and launch choices, which need no GPU.
+#include "spgemm/gpu/schedule.hpp"
+
+#include <gtest/gtest.h>
+
+#include <set>
+
+namespace rowmill::spgemm::gpu {
+namespace {
+
+constexpr device_limits h100{.multiprocessors = 132};
+
+TEST(gpu_classes, follow_products_words_and_span) {
+  EXPECT_TRUE(is_short(8, 56));
+  EXPECT_FALSE(is_short(9, 9));
+  EXPECT_FALSE(is_short(1, 1000));
+  EXPECT_EQ(class_of_hashed_row(256, 256, 255, 31'250, 64), scattered_medium);
+  EXPECT_EQ(class_of_hashed_row(256, 256, 255, 1 << 20, 64), rehashed_wide);
+  EXPECT_EQ(class_of_hashed_row(729, 125, 30, 1200, 48), kept_narrow);
+  EXPECT_EQ(class_of_hashed_row(729, 125, 50, 1200, 48), rehashed_narrow);
+  EXPECT_EQ(class_of_hashed_row(6561, 375, 37, 500, 64), kept_wide);
+  EXPECT_EQ(class_of_long_row(2000, 1000), bitmap_lightest);
+  EXPECT_EQ(class_of_long_row(2000, 1'000'000), sparse_medium);
+  EXPECT_EQ(class_of_long_row(INT32_MAX, 1'000'000), bitmap_heaviest);
+}
+
+census mixed_rows() {
+  census found;
+  found.classes[bitmap_heaviest] = {3, 9'000'000, 120'000};
+  found.classes[bitmap_lightest] = {100, 200'000, 150'000};
+  found.classes[kept_wide] = {7, 40'000, 2'100};
+  found.classes[kept_narrow] = {50, 30'000, 5'000};
+  return found;
+}
+
+/// Checks that the tasks name each piece of each row once, and returns the rows.
+std::set<int> rows_covered(const task_list& work) {
+  std::set<std::pair<int, int>> pieces;
+  std::set<int> rows;
+  for (int number = 0; number < work.tasks; ++number) {
+    const task_group& group = work.group_of(number);
+    const task own = group.at(number);
+    EXPECT_TRUE(pieces.emplace(own.listed, own.piece).second);
+    EXPECT_LT(own.piece, group.pieces);
+    EXPECT_LE(group.piece_begin(own.piece, 977), group.piece_begin(own.piece + 1, 977));
+    EXPECT_EQ(group.piece_begin(group.pieces, 977), 977);
+    rows.insert(own.listed);
+  }
+  return rows;
+}
+
+TEST(gpu_schedule, covers_each_piece_of_each_row_once) {
+  const census found = mixed_rows();
+  EXPECT_EQ(rows_covered(plan_bitmaps(found, 60'000, 1 << 20, h100).work).size(), 103);
+  EXPECT_EQ(rows_covered(plan_wide_strips(found, h100).work).size(), 110);
+  const std::set<int> narrow = rows_covered(plan_narrow_strips(found, h100).work);
+  EXPECT_EQ(*narrow.begin(), 110);
+  EXPECT_EQ(*narrow.rbegin(), 159);
+}
+
+TEST(gpu_schedule, cuts_heavy_rows_only_as_far_as_scratch_allows) {
+  EXPECT_GT(plan_bitmaps(mixed_rows(), 60'000, 1 << 20, h100).work.groups[0].pieces, 16);
+  for (const int most : {103, 104, 110, 200})
+    EXPECT_LE(plan_bitmaps(mixed_rows(), 60'000, most, h100).work.tasks, most);
+  EXPECT_EQ(plan_bitmaps(mixed_rows(), INT32_MAX, 103, h100).tile_words, tuning::most_bitmap_words);
+}
+
+TEST(gpu_schedule, packs_and_keeps_words_only_where_they_fit_and_pay) {
+  const window_patterns mesh{{.rows = 1000, .nnz = 27'000}, {.rows = 1000, .cols = 1000, .nnz = 27'000}};
+  census found{.listed_rows = 1000, .sampled_shared_words = 170};
+  for (const std::size_t spare : {0, 100'000, 220'000, 500'000, 10'000'000}) {
+    const hash_plan plan = plan_hashing(mesh, found, spare, h100);
+    EXPECT_LE(plan.bytes, spare);
+    EXPECT_EQ(plan.pack_b, spare >= 220'000);
+    EXPECT_EQ(plan.kept_words > 0, spare >= 500'000);
+  }
+  found.sampled_shared_words = 3;
+  EXPECT_FALSE(plan_hashing(mesh, found, 10'000'000, h100).pack_b);
+}
+
+TEST(gpu_schedule, stages_short_rows_within_shared_memory) {
+  EXPECT_EQ(short_stage_entries({.short_nnz = 13'000, .short_most_warp_nnz = 416}, 1000, 8), 416);
+  const int entries = short_stage_entries({.short_nnz = 80'000, .short_most_warp_nnz = 2560}, 1000, 16);
+  EXPECT_LE(entries * 20 * tuning::short_fill_warps, tuning::block_shared_bytes);
+  EXPECT_EQ(entries % 4, 0);
+}
+
+}  // namespace
+}  // namespace rowmill::spgemm::gpu
