@@ -16,7 +16,7 @@
 namespace rowmill::io {
 
 template <class Part>
-Part read_part(text_cursor& cursor, market_field field, std::string_view what) {
+[[gnu::always_inline]] inline Part read_part(text_cursor& cursor, market_field field, std::string_view what) {
   if constexpr (std::is_integral_v<Part>) {
     return cursor.integer(what);
   } else {
@@ -25,7 +25,7 @@ Part read_part(text_cursor& cursor, market_field field, std::string_view what) {
 }
 
 template <class Value>
-Value read_value(text_cursor& cursor, market_field field) {
+[[gnu::always_inline]] inline Value read_value(text_cursor& cursor, market_field field) {
   if (field == market_field::pattern) return Value{1};
   constexpr std::string_view imaginary = "imaginary part";
   if constexpr (is_complex<Value>) {
@@ -42,19 +42,23 @@ Value read_value(text_cursor& cursor, market_field field) {
   }
 }
 
+[[noreturn]] inline void fail_outside(std::string_view what, std::int64_t index, std::int64_t count) {
+  detail::fail(error_kind::invalid_file, what, " ", index, " is outside 1..", count,
+               index == 0 ? " (Matrix Market counts from 1)" : "");
+}
+
 /// From the file's base 1 to base 0.
-inline std::int64_t read_index(text_cursor& cursor, std::string_view what, std::int64_t count) {
+[[gnu::always_inline]] inline std::int64_t read_index(text_cursor& cursor, std::string_view what,
+                                                      std::int64_t count) {
   const std::int64_t index = cursor.integer(what);
-  if (index < 1 || index > count) [[unlikely]] {
-    detail::fail(error_kind::invalid_file, what, " ", index, " is outside 1..", count,
-                 index == 0 ? " (Matrix Market counts from 1)" : "");
-  }
+  if (index < 1 || index > count) fail_outside(what, index, count);
   return index - 1;
 }
 
 template <class Value, class Index>
-void add_with_mirror_image(triplet_list<Value, Index>& list, symmetry_kind symmetry, std::int64_t row,
-                           std::int64_t column, Value value) {
+[[gnu::always_inline]] inline void add_with_mirror_image(triplet_list<Value, Index>& list,
+                                                         symmetry_kind symmetry, std::int64_t row,
+                                                         std::int64_t column, Value value) {
   list.add(row, column, value);
   if (symmetry == symmetry_kind::general) return;
   if (row != column) {
@@ -72,16 +76,14 @@ std::int64_t read_entries(text_cursor& cursor, const market_header& header, std:
   const std::string_view last_part = header.field == market_field::pattern   ? "position of a pattern's entry"
                                      : header.field == market_field::complex ? "imaginary part"
                                                                              : "value";
+  const symmetry_kind symmetry = header.is_array ? symmetry_kind::general : header.symmetry;
   list.clear();
   std::int64_t count = 0;
   for (; cursor.find_content(); ++count) {
-    if (header.is_array) {
-      list.add(0, 0, read_value<Value>(cursor, header.field));
-    } else {
-      const std::int64_t row = read_index(cursor, "row", header.rows);
-      const std::int64_t column = header.is_vector ? 0 : read_index(cursor, "column", header.cols);
-      add_with_mirror_image(list, header.symmetry, row, column, read_value<Value>(cursor, header.field));
-    }
+    const std::int64_t row = header.is_array ? 0 : read_index(cursor, "row", header.rows);
+    const std::int64_t column =
+        header.is_array || header.is_vector ? 0 : read_index(cursor, "column", header.cols);
+    add_with_mirror_image(list, symmetry, row, column, read_value<Value>(cursor, header.field));
     if (count == most) {
       detail::fail(error_kind::invalid_file, "more entries than the ", header.entries, " that line ",
                    header.size_line, " declares");

@@ -27,15 +27,11 @@ class body_reader {
   const triplet_list<Value, Index>& read(const std::function<bool(double)>& progress) {
     const int threads = file_.has_ended() ? 1 : thread_count(exec_);
     std::vector<piece> pieces;
-    pieces.reserve(threads);
-    for (int thread = 0; thread < threads; ++thread) pieces.emplace_back(exec_);
-    run_pipeline(threads, {.take = [&](int thread) { return file_.read_lines(pieces[thread].text); },
-                           .work =
-                               [&](int thread) {
-                                 parse(pieces[thread]);
-                                 if (thread == 0) report_progress(progress, file_.share_read());
-                               },
-                           .deliver = [&](int thread) { join(pieces[thread]); }});
+    while (std::ssize(pieces) < pipeline_slots(threads)) pieces.emplace_back(exec_);
+    run_pipeline(threads, {.take = [&](int slot) { return file_.read_lines(pieces[slot].text); },
+                           .work = [&](int slot) { parse(pieces[slot]); },
+                           .deliver = [&](int slot) { join(pieces[slot]); },
+                           .report = [&](int /*slot*/) { report_progress(progress, file_.share_read()); }});
     if (entries_ < header_.entries) {
       fail_at_line(file_, lines_,
                    {error_kind::invalid_file,
@@ -49,7 +45,7 @@ class body_reader {
   }
 
  private:
-  // Apart in memory, because each thread counts in its own.
+  // Apart in memory, because threads count in them.
   struct alignas(128) piece {
     explicit piece(const cpu_executor& exec) : triplets{exec} {}
 

@@ -107,30 +107,30 @@ void market_writer::write_rows(const any_csr_view& block) {
   const auto spell_piece = speller_for(block);
   const auto threads =
       static_cast<int>(std::min<std::int64_t>(thread_count(exec_), block.nnz / piece_entries + 1));
-  std::vector<piece> pieces(threads);
+  std::vector<piece> pieces(pipeline_slots(threads));
   for (piece& part : pieces) part.storage = buffer{exec_, std::min(piece_entries, block.nnz), longest_line};
   std::int64_t taken = 0;
 
-  const auto take = [&](int thread) {
-    piece& part = pieces[thread];
+  const auto take = [&](int slot) {
+    piece& part = pieces[slot];
     part.first = taken;
     part.last = taken = std::min(block.nnz, taken + piece_entries);
     return part.first < part.last;
   };
-  const auto work = [&](int thread) {
-    piece& part = pieces[thread];
+  const auto work = [&](int slot) {
+    piece& part = pieces[slot];
     char* text = static_cast<char*>(part.storage.data());
     part.text = {text, spell_piece(text, block, rows_written_, part.first, part.last)};
     if (gzip_) part.deflated.compress(part.text);
-    if (thread == 0) {
-      report_progress(progress_,
-                      static_cast<double>(entries_written_ + part.first) / static_cast<double>(nnz_));
-    }
   };
-  const auto deliver = [&](int thread) {
-    gzip_ ? gzip_->write(pieces[thread].deflated) : file_.write(pieces[thread].text);
+  const auto report = [&](int slot) {
+    report_progress(progress_,
+                    static_cast<double>(entries_written_ + pieces[slot].first) / static_cast<double>(nnz_));
   };
-  run_pipeline(threads, {take, work, deliver});
+  const auto deliver = [&](int slot) {
+    gzip_ ? gzip_->write(pieces[slot].deflated) : file_.write(pieces[slot].text);
+  };
+  run_pipeline(threads, {take, work, deliver, report});
   rows_written_ += block.rows;
   entries_written_ += block.nnz;
 }

@@ -4,35 +4,43 @@
 
 #include <rowmill/core/detail/fail.hpp>
 
-#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <exception>
 #include <mutex>
+#include <utility>
+#include <vector>
 
 namespace rowmill::io {
 namespace {
 
+template <class Step>
+std::exception_ptr failure_of(Step step) noexcept {
+  try {
+    step();
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
 class pipeline {
  public:
-  explicit pipeline(const pipeline_stages& stages) : stages_{stages} {}
+  pipeline(int slots, const pipeline_stages& stages) : stages_{stages}, slots_(slots) {}
 
-  /// Carries one piece through every stage. Returns false when there is no more to do.
-  bool carry_piece(int thread) noexcept {
-    std::int64_t piece = 0;
-    std::exception_ptr failure;
-    try {
-      if (!take(thread, piece)) return false;
-      stages_.work(thread);
-    } catch (...) {
-      failure = std::current_exception();
-    }
-    std::unique_lock lock{delivery_mutex_};
-    turn_changed_.wait(lock, [&] { return delivered_ == piece; });
-    if (!first_failure_) first_failure_ = failure ? failure : deliver(thread);
-    if (first_failure_) stopped_ = true;
-    ++delivered_;
-    turn_changed_.notify_all();
+  /// Takes a piece and works on it. Returns false when there is no more to do.
+  bool carry_piece(bool is_caller) {
+    std::unique_lock taking{taking_mutex_};
+    if (exhausted_ || !wait_for_free_slot()) return false;
+    const int slot = slot_of(taken_++);
+    exhausted_ = true;  // It stays so if taking throws.
+    std::exception_ptr failure = failure_of([&] { exhausted_ = !stages_.take(slot); });
+    if (exhausted_ && !failure) return false;
+    taking.unlock();
+
+    if (!failure) failure = failure_of([&] { stages_.work(slot); });
+    if (!failure && is_caller) failure = failure_of([&] { stages_.report(slot); });
+    hand_in(slot, failure);
     return true;
   }
 
@@ -41,33 +49,45 @@ class pipeline {
   }
 
  private:
-  bool take(int thread, std::int64_t& piece) {
-    const std::lock_guard lock{taking_mutex_};
-    if (stopped_ || exhausted_) return false;
-    piece = taken_++;
-    exhausted_ = true;  // It stays so if taking throws.
-    exhausted_ = !stages_.take(thread);
-    return !exhausted_;
+  struct slot_state {
+    bool finished = false;
+    std::exception_ptr failure;
+  };
+
+  [[nodiscard]] int slot_of(std::int64_t piece) const { return static_cast<int>(piece % std::ssize(slots_)); }
+
+  /// Returns false if a failure has ended the work.
+  bool wait_for_free_slot() {
+    std::unique_lock lock{slots_mutex_};
+    slot_freed_.wait(lock, [&] { return first_failure_ || taken_ - delivered_ < std::ssize(slots_); });
+    return !first_failure_;
   }
 
-  [[nodiscard]] std::exception_ptr deliver(int thread) const noexcept {
-    try {
-      stages_.deliver(thread);
-      return nullptr;
-    } catch (...) {
-      return std::current_exception();
+  /// Delivers every piece whose turn has come, unless another thread is doing so.
+  void hand_in(int slot, const std::exception_ptr& failure) {
+    std::unique_lock lock{slots_mutex_};
+    slots_[slot] = {true, failure};
+    while (!first_failure_ && slots_[slot_of(delivered_)].finished) {
+      const int next = slot_of(delivered_);
+      std::exception_ptr outcome = std::exchange(slots_[next], {}).failure;
+      lock.unlock();
+      if (!outcome) outcome = failure_of([&] { stages_.deliver(next); });
+      lock.lock();
+      first_failure_ = outcome;
+      ++delivered_;
+      slot_freed_.notify_one();
     }
   }
 
   const pipeline_stages& stages_;
-  std::atomic<bool> stopped_ = false;
 
   std::mutex taking_mutex_;
   std::int64_t taken_ = 0;
   bool exhausted_ = false;
 
-  std::mutex delivery_mutex_;
-  std::condition_variable turn_changed_;
+  std::mutex slots_mutex_;
+  std::condition_variable slot_freed_;
+  std::vector<slot_state> slots_;
   std::int64_t delivered_ = 0;
   std::exception_ptr first_failure_;
 };
@@ -75,9 +95,9 @@ class pipeline {
 }  // namespace
 
 void run_pipeline(int threads, const pipeline_stages& stages) {
-  pipeline line{stages};
+  pipeline line{pipeline_slots(threads), stages};
 #pragma omp parallel num_threads(threads)
-  while (line.carry_piece(omp_get_thread_num())) {
+  while (line.carry_piece(omp_get_thread_num() == 0)) {
   }
   line.throw_any_failure();
 }

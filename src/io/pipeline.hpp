@@ -1,17 +1,21 @@
-// Works through a file in pieces: they are taken in order, worked on in parallel, and delivered in order.
-// Each thread holds one piece at a time, so memory is bounded, and a piece stays in one core's cache.
+// Works through a file in pieces: they are taken in order, worked on in parallel, and delivered in order. A
+// thread that finishes out of turn leaves its piece for another to deliver, and takes the next. Pieces live
+// in a few slots, so memory is bounded.
 #pragma once
 
 #include <functional>
 
 namespace rowmill::io {
 
-/// Each stage gets the number of the thread that holds the piece. Thread 0 is the caller's.
+/// A stage gets the number of the piece's slot.
 struct pipeline_stages {
   std::function<bool(int)> take;  ///< One at a time. Returns false when no piece is left.
   std::function<void(int)> work;
   std::function<void(int)> deliver;  ///< One at a time, in the order of taking.
+  std::function<void(int)> report;   ///< After the work, for the pieces that the caller's thread has.
 };
+
+constexpr int pipeline_slots(int threads) { return 3 * threads - 2; }
 
 /// Stages may throw. The error of the earliest piece stops the rest, and is thrown to the caller.
 void run_pipeline(int threads, const pipeline_stages& stages);

@@ -42,7 +42,9 @@ std::string in_quotes(std::string_view word) {
       text += {'\\', 'x', hex_digits[byte / 16], hex_digits[byte % 16]};
     }
   }
-  return text + (word.size() > longest ? "...'" : "'");
+  text += word.size() > longest ? "...'" : "'";
+  // Text copied from a web page or a PDF has these, and they look like blanks.
+  return word.find("\xc2\xa0") != std::string_view::npos ? text + " (with a no-break space)" : text;
 }
 
 std::string lower_case(std::string_view word) {
@@ -98,6 +100,14 @@ std::string_view text_cursor::word(std::string_view what) {
   const char* first = next_;
   while (!ends_word(*next_)) ++next_;
   return {first, next_};
+}
+
+std::int64_t text_cursor::any_integer(std::string_view what) {
+  std::int64_t number = 0;
+  const auto [last, status] = std::from_chars(next_, end_, number);
+  if (status != std::errc{} || !ends_word(*last)) return parse_integer(word(what), what);
+  next_ = last;
+  return number;
 }
 
 void text_cursor::fail_at_extra_word(std::string_view last_part) {

@@ -10,6 +10,8 @@
 #include <string>
 #include <string_view>
 
+#include "io/digit_run.hpp"
+
 namespace rowmill::io {
 
 /// A word in quotes for a message: shortened, and with unprintable bytes spelled out.
@@ -73,24 +75,20 @@ class text_cursor {
   /// The next word on the line. Having none is an error.
   std::string_view word(std::string_view what);
 
-  std::int64_t integer(std::string_view what) {
-    constexpr int safe_digits = 18;
+  [[gnu::always_inline]] std::int64_t integer(std::string_view what) {
     has_word();
-    const char* first = *next_ == '-' ? next_ + 1 : next_;
-    const char* last = first;
-    std::uint64_t magnitude = 0;
-    for (; *last >= '0' && *last <= '9'; ++last)
-      magnitude = magnitude * 10 + static_cast<unsigned>(*last - '0');
-    if (last == first || last - first > safe_digits || !ends_word(*last)) [[unlikely]] {
-      return parse_integer(word(what), what);
+    if (end_ - next_ > digit_run::longest) [[likely]] {
+      const digit_run digits = digit_run::starting_at(next_);
+      if (digits.length > 0 && ends_word(next_[digits.length])) [[likely]] {
+        next_ += digits.length;
+        return digits.value;
+      }
     }
-    const auto number = static_cast<std::int64_t>(first == next_ ? magnitude : -magnitude);
-    next_ = last;
-    return number;
+    return any_integer(what);
   }
 
   template <class Real>
-  Real real(std::string_view what) {
+  [[gnu::always_inline]] Real real(std::string_view what) {
     has_word();
     Real number{};
     const auto [last, status] = std::from_chars(next_, end_, number);
@@ -121,6 +119,7 @@ class text_cursor {
   // A comment needs a blank before it: 50% is not 50.
   static bool ends_word(char letter) { return is_blank(letter) || is_line_end(letter); }
 
+  std::int64_t any_integer(std::string_view what);
   [[noreturn]] void fail_at_extra_word(std::string_view last_part);
 
   const char* next_;

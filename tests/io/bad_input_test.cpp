@@ -61,6 +61,7 @@ TEST_F(bad_input, in_an_entry) {
   expect_bad_line("1 1\n", "the line ends before its value");
   expect_bad_line("1 1 1 2\n", "unexpected '2' after the value");
   expect_bad_line("1 1 1,5\n", "value '1,5' is not a number: numbers take a decimal point and no comma");
+  expect_bad_line("1 1\u00a05\n", "column '1\\xc2\\xa05' (with a no-break space) is not a number");
   expect_bad_line("1,1,1\n", "row '1,1,1' is not a number");
   for (const std::string word :
        {"1e", "1.5.2", "0x10", "+-1", "++1", "-", "+", "50%", "1_000", "1.5-3", "NA"}) {
