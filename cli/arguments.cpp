@@ -89,8 +89,8 @@ void add_threads(CLI::App& command, arguments& given) {
            [&](const std::string& text) { given.threads = parse_threads(text); });
 }
 
-CLI::Option* add_compress(CLI::App& command, arguments& given) {
-  return command.add_flag("--compress", given.compress, "Compress an .npz, or gzip standard output");
+void add_compress(CLI::App& command, arguments& given) {
+  command.add_flag("--compress", given.compress, "Compress an .npz, or gzip standard output");
 }
 
 void add_json(CLI::App& command, arguments& given) {
@@ -98,6 +98,7 @@ void add_json(CLI::App& command, arguments& given) {
 }
 
 void check_matrix_name(const arguments& given) {
+  if (given.compress && !given.output) throw CLI::ValidationError{"--compress needs -o"};
   if (given.output) io::format_named_by(*given.output, given.compress);
 }
 
@@ -105,8 +106,7 @@ void describe_multiply(CLI::App& command, arguments& given) {
   add_input(command, "A", given);
   add_text(command, "B", "", "The same; A if left out",
            [&](const std::string& path) { given.second_input = path; });
-  CLI::Option* output = add_output(command, "-o,--output", "C", given,
-                                   "Write C as .mtx, .mtx.gz or .npz; - is standard output");
+  add_output(command, "-o,--output", "C", given, "Write C as .mtx, .mtx.gz or .npz; - is standard output");
   add_choice(command, "--device", given.device,
              {{"auto", device_choice::automatic}, {"cpu", device_choice::cpu}, {"cuda", device_choice::cuda}},
              "Where to multiply (default: auto, a GPU if one is usable)");
@@ -117,7 +117,7 @@ void describe_multiply(CLI::App& command, arguments& given) {
   add_text(command, "--memory-limit", "SIZE", "The most workspace besides A, B and C, such as 512M or 2G",
            [&](const std::string& text) { given.product.memory_limit = parse_bytes(text); });
   command.add_flag("--dry-run", given.dry_run, "Give the exact size of C without forming it");
-  add_compress(command, given)->needs(output);
+  add_compress(command, given);
   add_json(command, given);
   command.callback([&] { check_matrix_name(given); });
   command.footer(

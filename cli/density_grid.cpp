@@ -41,7 +41,7 @@ density_grid::density_grid(const any_csr_view& matrix, grid_limits limits) {
 std::optional<double> density_grid::shade(std::int64_t down, std::int64_t across) const {
   const std::int64_t count = counts_[down * width_ + across];
   if (count == 0) return {};
-  return count == most_entries_ ? 1 : std::log(count) / std::log(most_entries_);
+  return std::sqrt(static_cast<double>(count) / static_cast<double>(most_entries_));
 }
 
 }  // namespace rowmill::cli

@@ -26,7 +26,7 @@ class density_grid {
   [[nodiscard]] std::int64_t cell_cols() const { return cell_cols_; }
   [[nodiscard]] std::int64_t most_entries() const { return most_entries_; }
 
-  /// From 0 for one entry to 1 for the fullest cell, on a logarithmic scale; none for an empty cell.
+  /// Above 0, and 1 for the fullest cell, on a square-root scale; none for an empty cell.
   [[nodiscard]] std::optional<double> shade(std::int64_t down, std::int64_t across) const;
 
  private:

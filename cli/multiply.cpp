@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "commands.hpp"
 #include "files.hpp"
@@ -58,6 +59,19 @@ operands read_operands(const arguments& given) {
   return both;
 }
 
+/// The library's advice on shapes that do not match, in the command line's words.
+std::string with_flag_names(std::string message) {
+  using wording = std::pair<std::string_view, std::string_view>;
+  for (const auto& [phrase, flag] :
+       {wording{"not to transpose A", "to leave out --transpose-a"},
+        wording{"not to transpose B", "to leave out --transpose-b"},
+        wording{"to transpose A", "--transpose-a"}, wording{"to transpose B", "--transpose-b"}}) {
+    if (const std::size_t at = message.find(phrase); at != std::string::npos)
+      message.replace(at, phrase.size(), flag);
+  }
+  return message;
+}
+
 /// The operands lie in the executor's memory.
 template <executor Executor>
 outcome measure(Executor exec, const operands& both, const arguments& given) {
@@ -71,10 +85,14 @@ outcome measure(Executor exec, const operands& both, const arguments& given) {
   outcome done;
   fence(exec);
   const stopwatch watch;
-  if (given.dry_run) {
-    done.size = estimate(exec, both.a(), both.b(), options);
-  } else {
-    done.result = multiply(exec, both.a(), both.b(), options, &done.size);
+  try {
+    if (given.dry_run) {
+      done.size = estimate(exec, both.a(), both.b(), options);
+    } else {
+      done.result = multiply(exec, both.a(), both.b(), options, &done.size);
+    }
+  } catch (const error& failure) {
+    throw error{failure.kind(), with_flag_names(failure.what())};
   }
   fence(exec);
   done.seconds = watch.seconds();

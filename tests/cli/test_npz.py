@@ -1,0 +1,148 @@
+"""Files that SciPy writes are read, and files that rowmill writes are read by SciPy."""
+
+import gzip
+import io
+import struct
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse as sp
+from program import assert_same_bits, random_matrix, refusal, run, save
+
+# The arrays of [[0, 1, 2], [3, 0, 0]].
+CSR = {"format": b"csr", "shape": (2, 3), "indptr": [0, 2, 3], "indices": [1, 2, 0], "data": [1.0, 2.0, 3.0]}
+COO = {"format": b"coo", "shape": (2, 3), "data": [3.0, 2.0, 1.0]}
+WIDENED = {
+    np.int64: [bool, np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32, np.int64, np.uint64],
+    np.float32: [np.float32],
+    np.float64: [np.float64, np.longdouble],
+    np.complex64: [np.complex64],
+    np.complex128: [np.complex128, np.clongdouble],
+}
+
+
+def converted(name="a.npz", *flags):
+    run("convert", name, "b.npz", *flags)
+    return sp.load_npz("b.npz")
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+@pytest.mark.parametrize("flavour", ["matrix", "array"])
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo"])
+def test_every_layout(layout, flavour, compressed):
+    for a in (random_matrix(400, 500), sp.csr_matrix((3, 4)), sp.csr_matrix((0, 0))):
+        sp.save_npz("a.npz", getattr(sp, f"{layout}_{flavour}")(a), compressed=compressed)
+        assert_same_bits(converted(), a)
+
+
+@pytest.mark.parametrize(("stored", "read"), [(old, new) for new, olds in WIDENED.items() for old in olds])
+def test_every_value_type(stored, read):
+    a = random_matrix(6, 7, stored)
+    if np.dtype(stored).kind in "iu":
+        a.data[:2] = np.iinfo(stored).min or 1, min(np.iinfo(stored).max, 2**63 - 1)
+    assert_same_bits(converted(save("a.npz", a)), a.astype(read))
+
+
+@pytest.mark.parametrize(
+    "arrays",
+    [
+        *(
+            {**CSR, "indptr": np.array(CSR["indptr"], kind), "indices": np.array(CSR["indices"], kind)}
+            for kind in ["i2", "i4", "i8", "u4", "u8", ">i4"]
+        ),
+        {**CSR, "format": "csr", "data": np.array(CSR["data"], ">f8")},
+        {**CSR, "indptr": [0, 3, 4], "indices": [2, 1, 2, 0], "data": [0.5, 1, 1.5, 3]},
+        {**COO, "row": np.array([1, 0, 0], "i4"), "col": np.array([0, 2, 1], "i8")},
+        {**COO, "coords": [[1, 0, 0], [0, 2, 1]]},
+    ],
+)
+def test_other_spellings_of_one_matrix(arrays):
+    np.savez("a.npz", **arrays)
+    assert_same_bits(converted(), sp.csr_matrix([[0, 1.0, 2], [3, 0, 0]]))
+
+
+def test_zip64_and_later_headers(monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 10)
+    with zipfile.ZipFile("a.npz", "w") as archive:
+        for name, array in CSR.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asarray(array), version=(3, 0))
+    assert b"PK\x06\x06" in Path("a.npz").read_bytes()
+    assert converted().toarray().tolist() == [[0, 1, 2], [3, 0, 0]]
+
+
+def test_wide_matrices_keep_their_columns():
+    a = sp.csr_matrix(([1.0, 2.0], ([0, 1], [5, 2**40 - 1])), shape=(2, 2**40))
+    assert_same_bits(converted(save("a.npz", a)), a)
+
+
+def test_large_unsigned_values_need_a_real_type():
+    save("a.npz", np.array([[2**63]], np.uint64))
+    assert "a.npz: data.npy: element 0 does not fit i64" in refusal("info", "a.npz")
+    assert converted("a.npz", "--type", "f64").data.tolist() == [2.0**63]
+
+
+@pytest.mark.parametrize("layout", ["bsr", "dia"])
+def test_other_layouts_are_named(layout):
+    sp.save_npz("a.npz", random_matrix(4, 4).asformat(layout))
+    assert f"a.npz: the format '{layout}' cannot be read, only csr, csc and coo" in refusal("info", "a.npz")
+
+
+@pytest.mark.parametrize(
+    ("arrays", "cause"),
+    [
+        ({"x": [1]}, "no format.npy"),
+        ({**CSR, "shape": (3,)}, "1-dimensional"),
+        ({**CSR, "shape": (2, -3)}, "negative"),
+        ({**CSR, "shape": (3, 3)}, "indptr.npy has 3 elements"),
+        ({**CSR, "indices": [1, 2]}, "indices.npy has 2 elements"),
+        ({**CSR, "indices": [1, 2, 77]}, "77"),
+        ({**CSR, "indices": [1, 2, 2**32]}, "4294967296"),
+        ({**CSR, "indices": [1.0, 2.0, 0.0]}, "'<f8' is not an integer"),
+        ({**CSR, "indptr": [0, 9, 3]}, "9"),
+        ({**CSR, "data": np.array([1, 2, None])}, "'|O' is not a number"),
+        ({**CSR, "data": np.ones(3, "f2")}, "'<f2' is not one that SciPy"),
+        ({**COO, "row": [0, 0, 0]}, "col.npy"),
+        ({**COO, "row": [0, 0, -5], "col": [0, 1, 2]}, "-5"),
+        ({**COO, "shape": (10**12, 3), "row": [0, 0, 0], "col": [0, 1, 2]}, "1000000000000 rows needs"),
+    ],
+)
+def test_broken_archives_are_refused(arrays, cause):
+    np.savez("a.npz", **arrays)
+    message = refusal("info", "a.npz")
+    assert message.startswith("rowmill: a.npz: ")
+    assert cause in message
+
+
+def test_a_claimed_length_is_not_believed():
+    np.savez("a.npz", **{name: array for name, array in CSR.items() if name != "data"})
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(header, {"descr": "<f8", "fortran_order": False, "shape": (10**12,)})
+    with zipfile.ZipFile("a.npz", "a") as archive:
+        archive.writestr("data.npy", header.getvalue() + struct.pack("<d", 1))
+    assert "data.npy: it claims 1000000000000 elements" in refusal("info", "a.npz")
+
+
+@pytest.mark.parametrize(
+    ("flags", "method"), [([], zipfile.ZIP_STORED), (["--compress"], zipfile.ZIP_DEFLATED)]
+)
+def test_compression_only_when_asked(flags, method):
+    a = random_matrix(30, 30)
+    assert_same_bits(converted(save("a.npz", a), *flags), a)
+    with zipfile.ZipFile("b.npz") as archive:
+        assert {member.compress_type for member in archive.infolist()} == {method}
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.float64, np.complex128])
+def test_matrix_market_to_and_from_scipy(dtype):
+    a = random_matrix(300, 400, dtype)
+    run("convert", save("a.npz", a), "b.mtx.gz")
+    assert_same_bits(scipy.io.mmread("b.mtx.gz").tocsr(), a)
+    packed = Path("b.mtx.gz").read_bytes()
+    assert zlib.decompress(packed, wbits=31) == gzip.decompress(packed)  # One member: any reader takes it.
+    scipy.io.mmwrite("a.mtx", a.tocsc())
+    assert_same_bits(converted("a.mtx"), a)
