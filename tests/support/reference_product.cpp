@@ -1,9 +1,9 @@
 #include "support/reference_product.hpp"
 
 #include <algorithm>
-#include <cstddef>
-#include <map>
 #include <numeric>
+#include <optional>
+#include <utility>
 
 namespace rowmill::test {
 namespace {
@@ -42,22 +42,23 @@ host_matrix product(const host_matrix& a, const std::vector<Value>& a_values, co
 
   host_matrix c{.rows = a.rows, .cols = b.cols, .column_type = std::max(a.column_type, b.column_type)};
   auto& c_values = c.values.emplace<std::vector<Value>>();
-  std::vector<Value> sums(used.size());
-  std::vector<int64_t> last_row(used.size(), -1);
+  std::vector<std::optional<Value>> sums(used.size());
+  std::vector<int64_t> touched;
   for (int64_t i = 0; i < a.rows; ++i) {
-    std::vector<int64_t> touched;
+    touched.clear();
     for (int64_t ik = a.offsets[i]; ik < a.offsets[i + 1]; ++ik) {
       const int64_t k = a.columns[ik];
       for (int64_t kj = b.offsets[k]; kj < b.offsets[k + 1]; ++kj) {
         const int64_t j = slots[kj];
-        if (std::exchange(last_row[j], i) != i) touched.push_back(j);
-        sums[j] = add(sums[j], times(a_values[ik], b_values[kj]));  // C(i,j) += A(i,k) B(k,j)
+        if (!sums[j]) touched.push_back(j);
+        sums[j] =
+            add(sums[j].value_or(Value{}), times(a_values[ik], b_values[kj]));  // C(i,j) += A(i,k) B(k,j)
       }
     }
     std::sort(touched.begin(), touched.end());
     for (const int64_t j : touched) {
       c.columns.push_back(used[j]);
-      c_values.push_back(std::exchange(sums[j], Value{}));
+      c_values.push_back(std::exchange(sums[j], std::nullopt).value_or(Value{}));
     }
     c.offsets.push_back(c.nnz());
   }
@@ -68,15 +69,21 @@ template <class Value>
 host_matrix sorted(const host_matrix& matrix, const std::vector<Value>& values) {
   host_matrix result{.rows = matrix.rows, .cols = matrix.cols, .column_type = matrix.column_type};
   auto& result_values = result.values.emplace<std::vector<Value>>();
+  std::vector<std::pair<int64_t, int64_t>> row;
   for (int64_t i = 0; i < matrix.rows; ++i) {
-    std::map<int64_t, Value> row;
+    row.clear();
     for (int64_t entry = matrix.offsets[i]; entry < matrix.offsets[i + 1]; ++entry) {
-      const auto [found, is_new] = row.emplace(matrix.columns[entry], values[entry]);
-      if (!is_new) found->second = add(found->second, values[entry]);
+      row.emplace_back(matrix.columns[entry], entry);
     }
-    for (const auto& [column, value] : row) {
-      result.columns.push_back(column);
-      result_values.push_back(value);
+    std::sort(row.begin(), row.end());
+    int64_t previous = -1;
+    for (const auto& [column, entry] : row) {
+      if (std::exchange(previous, column) == column) {
+        result_values.back() = add(result_values.back(), values[entry]);
+      } else {
+        result.columns.push_back(column);
+        result_values.push_back(values[entry]);
+      }
     }
     result.offsets.push_back(result.nnz());
   }
