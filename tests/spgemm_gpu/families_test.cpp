@@ -110,8 +110,7 @@ class gpu_families : public on_executor<cuda_executor> {
       all.add(row);
       operands one;
       one.add(row);
-      // Empty rows of A keep the means, which choose the table's size, low.
-      one.a.resize(50);
+
       const census found =
           run_window(from_pattern(std::ssize(one.b), one.a), from_pattern(cols, one.b), false);
       const auto* listed = std::ranges::find(found.classes, 1, &class_totals::rows);
@@ -166,9 +165,8 @@ TEST_F(gpu_families, scattered_rows_fill_every_size_of_sort) {
   }
   rows.push_back({40, 513, runs_of(300, 1, 1001), rehashed_wide});
   rows.push_back({64, 64, {5}, scattered_small});
-  rows.push_back({65, 65, {5}, kept_narrow});
-  rows.push_back({10, 120, runs_of(30, 1, 64), scattered_small});
-  rows.push_back({10, 121, runs_of(30, 1, 64), kept_narrow});
+  rows.push_back({512, 512, {5}, scattered_large});
+  rows.push_back({513, 513, {5}, kept_narrow});
   expect_right(400'000, rows);
 }
 
@@ -186,7 +184,7 @@ TEST_F(gpu_families, a_span_too_wide_for_a_sort_key_goes_to_strips) {
 }
 
 TEST_F(gpu_families, hashed_rows_keep_their_words_or_hash_again) {
-  constexpr int capacity = table_capacity(tuning::small_table_slots);
+  constexpr int capacity = tuning::most_table_words;
   expect_right(1 << 20, {{27, 729, runs_of(32, 4, 4096), kept_narrow},
                          {27, 729, runs_of(43, 3, 4096), kept_wide},
                          {27, 729, runs_of(25, 5, 9214), kept_narrow},
@@ -205,17 +203,20 @@ TEST_F(gpu_families, reused_clustered_rows_of_b_are_packed) {
   patterns.add({60, 60 * 70, runs_of(1, 90, 0, 20), kept_narrow});
   patterns.b.push_back(runs_of(1, 17'000, 0));  // Too long to pack.
   patterns.b.push_back(runs_of(1, 5'000, 0, 3));
-  for (int row = 0; row < 12; ++row) patterns.a.push_back(runs_of(1, 30 + row, 0, row));
+  for (int row = 0; row < 24; ++row) patterns.a.push_back(runs_of(1, 30 + (row / 2), 0, row / 2));
+  for (const row_case& row : {row_case{10, 64, {5, 6, 7, 8, 9, 10, 11}, scattered_small},
+                              row_case{10, 65, {5, 6, 7, 8, 9, 10, 11}, kept_narrow},
+                              row_case{10, 120, runs_of(30, 1, 64), scattered_small},
+                              row_case{10, 121, runs_of(30, 1, 64), kept_narrow},
+                              row_case{10, 900, runs_of(100, 2, 64), rehashed_wide}})
+    patterns.add(row);
   patterns.a.push_back({0, 60});
   patterns.a.push_back({1, 61});
+  const census found =
+      run_window(from_pattern(std::ssize(patterns.b), patterns.a), from_pattern(20'000, patterns.b), false);
+  EXPECT_EQ(found.classes[scattered_small].rows, 2);  // Unpacked, all four with few products would be sorted.
+  EXPECT_EQ(found.classes[rehashed_wide].rows, 1);
   expect_right_in_every_type(20'000, patterns);
-}
-
-TEST_F(gpu_families, the_large_table_holds_every_scattered_row) {
-  operands patterns;
-  for (const int products : {400, 511, 512, 513}) patterns.add({20, products, runs_of(products, 1, 777), 0});
-  const census found = run_window(from_pattern(80, patterns.a), from_pattern(500'000, patterns.b), false);
-  EXPECT_EQ(found.classes[scattered_large].rows, 3);
 }
 
 TEST_F(gpu_families, thin_long_rows_are_sorted_by_a_block) {

@@ -7,6 +7,8 @@
 
 namespace rowmill::spgemm::gpu {
 
+inline constexpr int bitmap_threads = tuning::bitmap_warps * warp_size;
+
 /// One block's piece of a row. All of the block's threads call every function.
 class bitmap_piece {
  public:
@@ -36,20 +38,16 @@ class bitmap_piece {
     for (int first = begin_; first < end_; first += tile_words) {
       const int words = min(tile_words, end_ - first);
       if (first > begin_) __syncthreads();
-      for (int word = static_cast<int>(threadIdx.x); word < words; word += static_cast<int>(blockDim.x))
-        bitmap[word] = 0;
+      for (int word = static_cast<int>(threadIdx.x); word < words; word += bitmap_threads) bitmap[word] = 0;
       __syncthreads();
 
       const column_range tile{first << word_shift,
                               min(((first + words - 1) << word_shift) + (word_columns - 1), span_.last)};
       const bool whole = tile.first <= span_.first && tile.last == span_.last;
-      block_walk(
-          window_, row_, shared_.sources[warp_in_block()],
-          [&](segment b_row) { return whole ? b_row : trim(window_.b, index_, b_row, tile); },
-          [&](int column) {
-            if (column >= 0)
-              atomicOr(bitmap + ((column >> word_shift) - first), 1U << (column & (word_columns - 1)));
-          });
+      block_walk<tuning::bitmap_warps>(window_, index_, row_, tile, whole, shared_.sources[warp_in_block()],
+                                       [&](int column, bool /*active*/) {
+                                         atomicOr(bitmap + ((column >> word_shift) - first), bit_of(column));
+                                       });
       __syncthreads();
       use(first, words);
     }
@@ -57,9 +55,10 @@ class bitmap_piece {
 
  private:
   __device__ void narrow_span() {
-    const column_range own = span_of_entries(window_, window_.a.offsets[row_] + threadIdx.x,
-                                             window_.a.offsets[row_ + 1], static_cast<int>(blockDim.x));
     const int warp = warp_in_block();
+    a_entries entries = entries_of(window_.a, row_);
+    entries.begin += warp * warp_size;
+    const column_range own = span_of_entries(window_, entries, bitmap_threads);
     if (lane() == 0) {
       shared_.first_columns[warp] = own.first;
       shared_.last_columns[warp] = own.last;
@@ -78,7 +77,7 @@ class bitmap_piece {
   int end_;
 };
 
-__global__ void __launch_bounds__(tuning::bitmap_warps* warp_size)
+__global__ void __launch_bounds__(bitmap_threads)
     count_bitmap_kernel(const __grid_constant__ window_patterns window, row_index index,
                         const listed_row* list, const __grid_constant__ bitmap_plan plan, int* task_counts,
                         count_outputs out) {
@@ -93,7 +92,7 @@ __global__ void __launch_bounds__(tuning::bitmap_warps* warp_size)
   int nnz = 0;
   bitmap_piece{window, index, row, group, own.piece, storage}.for_each_tile(
       bitmap, plan.tile_words, [&](int /*first_word*/, int words) {
-        for (int word = static_cast<int>(threadIdx.x); word < words; word += static_cast<int>(blockDim.x)) {
+        for (int word = static_cast<int>(threadIdx.x); word < words; word += bitmap_threads) {
           nnz += __popc(bitmap[word]);
         }
       });
@@ -109,7 +108,7 @@ __global__ void __launch_bounds__(tuning::bitmap_warps* warp_size)
   atomicAdd(&out.totals->classes[group.kind].nnz, static_cast<tally>(nnz));
 }
 
-__global__ void __launch_bounds__(tuning::bitmap_warps* warp_size)
+__global__ void __launch_bounds__(bitmap_threads)
     bitmap_columns_kernel(const __grid_constant__ window_patterns window, row_index index,
                           const listed_row* list, const __grid_constant__ bitmap_plan plan,
                           const int* task_counts, window_storage c) {
@@ -130,7 +129,7 @@ __global__ void __launch_bounds__(tuning::bitmap_warps* warp_size)
 
   const auto write_tile = [&](int first_word, int words) {
     // Each warp takes a run of the words, and learns how many bits lie before it.
-    const int run = (words + static_cast<int>(blockDim.x) - 1) / static_cast<int>(blockDim.x) * warp_size;
+    const int run = (words + bitmap_threads - 1) / bitmap_threads * warp_size;
     const int end = min(words, (warp + 1) * run);
     int bits = 0;
     for (int word = (warp * run) + lane(); word < end; word += warp_size) bits += __popc(bitmap[word]);

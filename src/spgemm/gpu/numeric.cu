@@ -9,11 +9,23 @@
 #include "spgemm/semiring.hpp"
 
 namespace rowmill::spgemm::gpu {
+namespace {
+
+/// Every way costs registers and instructions, so each count has its kernel.
+template <class Semiring, int Ways = tuning::least_merge_ways>
+auto short_kernel_for(int ways) {
+  if constexpr (Ways < tuning::short_row_entries) {
+    if (ways > Ways) return short_kernel_for<Semiring, Ways + 1>(ways);
+  }
+  return &fill_short_kernel<Semiring, Ways>;
+}
+
+}  // namespace
 
 void fill_strips(const cuda_executor& exec, const window_patterns& window, const window_values& values,
                  row_index index, const listed_row* list, const strip_plan& plan, const window_storage& c) {
   dispatch_semiring(window.value_type, [&]<class Semiring>(Semiring) {
-    const int bytes = strip_warp_bytes<typename Semiring::value_type>(plan.entries, plan.table_slots);
+    const int bytes = strip_warp_bytes<typename Semiring::value_type>(plan.entries);
     launch(exec, fill_strips_kernel<Semiring>, warp_each(plan.work.tasks, plan.warps, bytes), window, values,
            index, list, plan, c);
   });
@@ -33,10 +45,7 @@ void fill_short_rows(const cuda_executor& exec, const window_patterns& window, c
                      const census& found, const window_storage& c) {
   dispatch_semiring(window.value_type, [&]<class Semiring>(Semiring) {
     using value = typename Semiring::value_type;
-    const auto kernel = found.short_most_entries <= 4 ? fill_short_kernel<Semiring, 4>
-                        : found.short_most_entries <= 6
-                            ? fill_short_kernel<Semiring, 6>
-                            : fill_short_kernel<Semiring, tuning::short_row_entries>;
+    const auto kernel = short_kernel_for<Semiring>(found.short_most_entries);
     const int stage = short_stage_entries(found, window.a.rows, sizeof(value));
     const std::int64_t warps = (window.a.rows + warp_size - 1) / warp_size;
     launch(exec, kernel, warp_each(warps, tuning::short_fill_warps, short_fill_warp_bytes<value>(stage)),

@@ -11,7 +11,7 @@ __global__ void pack_rows_kernel(right_pattern b, packed_rows packed) {
   for (std::int64_t b_row = warp_in_grid(); b_row < b.rows; b_row += warps) {
     const segment row = whole_row(b, b_row);
     // A row that no table can hold keeps its length, which says so.
-    const bool hashable = row.length() <= word_columns * table_capacity(tuning::large_table_slots);
+    const bool hashable = row.length() <= word_columns * tuning::most_table_words;
     int words = hashable ? 0 : row.length();
     for (int first = row.begin; hashable && first < row.end; first += warp_size) {
       const bool active = first + lane() < row.end;
@@ -21,7 +21,7 @@ __global__ void pack_rows_kernel(right_pattern b, packed_rows packed) {
       const unsigned heads = lanes_where(head);
       const unsigned later_heads = heads & ~lanes_through();
       const int run = (later_heads == 0 ? warp_size : __ffs(static_cast<int>(later_heads)) - 1) - lane();
-      unsigned mask = 1U << (column & (word_columns - 1));
+      unsigned mask = bit_of(column);
 #pragma unroll
       for (int distance = 1; distance < warp_size; distance *= 2) {
         const unsigned further = __shfl_down_sync(all_lanes, mask, distance);

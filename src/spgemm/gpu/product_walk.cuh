@@ -1,6 +1,10 @@
 // Shares out the products of 32 entries of A evenly, however long their segments of B are. The segments are
 // laid end to end, in A's order, and each step takes the next 32 products, one for each lane.
+//
+// A lane with no product of its own repeats a neighbour's, so loads and look-ups need no branch.
 #pragma once
+
+#include <type_traits>
 
 #include "spgemm/gpu/segments.cuh"
 #include "spgemm/gpu/warp.cuh"
@@ -12,47 +16,47 @@ struct no_scale {};
 
 /// One segment, as the lanes find it in shared memory. A walk needs `warp_size` of them.
 template <class Scale>
-struct alignas(sizeof(Scale) == 8 ? 16 : 8) walk_source {
+struct alignas(16) walk_source {
   int shift;  ///< From a product's number to its position in B.
-  int end;
+  int last;   ///< The segment's last position.
   Scale scale;
 };
 
 template <>
-struct alignas(8) walk_source<no_scale> {
+struct walk_source<no_scale> {
   int shift;
-  int end;
-  static constexpr no_scale scale{};
 };
 
 /// A lane's product in one step.
 template <class Scale>
 struct walk_step {
-  int number;
+  int number;  ///< Counts on past the walk's end, by up to a step.
   int position;
-  bool active;
+  bool active;  ///< False in a lane that only repeats.
   Scale scale;
-  unsigned later_segments;  ///< The lanes, after lane 0, where another segment begins.
+  unsigned heads;  ///< The lanes where a segment begins, unless the walk is padded.
 };
 
 /// If `Padded`, each segment begins a new step, so that no step holds a column twice.
 /// All lanes call every function.
 template <class Scale = no_scale, bool Padded = false>
 class product_walk {
+  static constexpr bool scaled = !std::is_same_v<Scale, no_scale>;
+
  public:
   __device__ product_walk(walk_source<Scale>* sources, segment own, Scale scale = {}) : sources_{sources} {
     const int length = Padded ? padded(own.length()) : own.length();
-    const lane_prefix prefix = warp_prefix(length);
-    total_ = prefix.total;
-    start_ = length > 0 ? prefix.before : INT_MAX;
+    const int before = warp_sum_below(length);
+    total_ = warp_sum(length);
+    start_ = length > 0 ? before : INT_MAX;
     const int place = __popc(lanes_where(length > 0) & lanes_below());
     __syncwarp();  // The last walk is done with the sources.
     if (length > 0) {
-      walk_source<Scale> source;
-      source.shift = own.begin - start_;
-      source.end = own.end;
-      if constexpr (!std::is_same_v<Scale, no_scale>) source.scale = scale;
-      sources[place] = source;
+      if constexpr (scaled) {
+        sources[place] = {own.begin - before, own.end - 1, scale};
+      } else {
+        sources[place] = {own.begin - before};
+      }
     }
     __syncwarp();
   }
@@ -61,41 +65,73 @@ class product_walk {
 
   [[nodiscard]] __device__ int total() const { return total_; }
 
-  /// Calls `use(step, fetch(step))` for each step in order, fetching several ahead. If `sharers` warps make
-  /// the same walk, each takes its `share` of the steps.
+  /// Calls `use(step, prepare(fetch(step)))` for each step in order; several steps go through each stage
+  /// together. If `sharers` warps make the same walk, each takes its `share` of the steps.
+  template <class Fetch, class Prepare, class Use>
+  __device__ __forceinline__ void for_each(Fetch fetch, Prepare prepare, Use use, int share = 0,
+                                           int sharers = 1) const {
+    static_assert(tuning::steps_in_flight == 4, "what is left of a walk is taken as two steps and one");
+    constexpr int batch = tuning::steps_in_flight * warp_size;
+    int first = share * batch;
+#pragma unroll 1
+    for (; first + batch - warp_size < total_; first += sharers * batch) {
+      take<tuning::steps_in_flight>(first, fetch, prepare, use);
+    }
+    if (first + warp_size < total_) {
+      take<2>(first, fetch, prepare, use);
+      first += 2 * warp_size;
+    }
+    if (first < total_) take<1>(first, fetch, prepare, use);
+  }
+
   template <class Fetch, class Use>
   __device__ __forceinline__ void for_each(Fetch fetch, Use use, int share = 0, int sharers = 1) const {
-    constexpr int ahead = tuning::chunks_in_flight;
-    for (int first = share * ahead * warp_size; first < total_; first += sharers * ahead * warp_size) {
-      walk_step<Scale> steps[ahead];
-      decltype(fetch(steps[0])) fetched[ahead];
-#pragma unroll
-      for (int chunk = 0; chunk < ahead; ++chunk) {
-        if (chunk > 0 && first + (chunk * warp_size) >= total_) break;
-        steps[chunk] = step_at(first + (chunk * warp_size));
-        fetched[chunk] = fetch(steps[chunk]);
-      }
-#pragma unroll
-      for (int chunk = 0; chunk < ahead; ++chunk) {
-        if (chunk > 0 && first + (chunk * warp_size) >= total_) break;
-        use(steps[chunk], fetched[chunk]);
-      }
-    }
+    for_each(fetch, [](auto fetched) { return fetched; }, use, share, sharers);
   }
 
  private:
-  [[nodiscard]] __device__ __forceinline__ walk_step<Scale> step_at(int first) const {
-    int owner = __popc(lanes_where(start_ <= first)) - 1;
-    unsigned later = 0;
-    if constexpr (!Padded) {
-      const auto distance = static_cast<unsigned>(start_ - first - 1);
-      later = warp_or(distance < warp_size - 1 ? 2U << distance : 0);
-      owner += __popc(later & lanes_through());
+  template <int Steps, class Fetch, class Prepare, class Use>
+  __device__ __forceinline__ void take(int first, Fetch fetch, Prepare prepare, Use use) const {
+    walk_step<Scale> steps[Steps];
+    decltype(fetch(steps[0])) fetched[Steps];
+    decltype(prepare(fetched[0])) prepared[Steps];
+    int earlier = Padded ? 0 : __popc(lanes_where(start_ < first));
+#pragma unroll
+    for (int step = 0; step < Steps; ++step) {
+      const int step_first = first + (step * warp_size);
+      if constexpr (Padded) {
+        steps[step] = padded_step(step_first);
+      } else {
+        steps[step] = packed_step(step_first, earlier, step == Steps - 1);
+        earlier += __popc(steps[step].heads);
+      }
+      fetched[step] = fetch(steps[step]);
     }
-    const walk_source<Scale> source = sources_[owner];
-    const int number = first + lane();
-    const int position = number + source.shift;
-    return {number, position, position < source.end, source.scale, later};
+    __syncwarp();  // Keeps the compiler from waiting for one load before it has started the others.
+#pragma unroll
+    for (int step = 0; step < Steps; ++step) prepared[step] = prepare(fetched[step]);
+#pragma unroll
+    for (int step = 0; step < Steps; ++step) use(steps[step], prepared[step]);
+  }
+
+  [[nodiscard]] __device__ __forceinline__ walk_step<Scale> padded_step(int first) const {
+    const walk_source<Scale> source = load_whole(sources_ + __popc(lanes_where(start_ <= first)) - 1);
+    const int position = first + lane() + source.shift;
+    return {first + lane(), min(position, source.last), position <= source.last, source.scale, 0};
+  }
+
+  /// `earlier` segments begin before the step. Only a batch's last step may pass the walk's end.
+  [[nodiscard]] __device__ __forceinline__ walk_step<Scale> packed_step(int first, int earlier,
+                                                                        bool last) const {
+    const unsigned heads = warp_or(__funnelshift_lc(0, 1, start_ - first));
+    const walk_source<Scale>* owner = sources_ + earlier + __popc(heads & lanes_through()) - 1;
+    const int number = last ? min(first + lane(), total_ - 1) : first + lane();
+    const bool active = !last || first + lane() < total_;
+    if constexpr (scaled) {
+      return {first + lane(), number + owner->shift, active, owner->scale, heads};
+    } else {
+      return {first + lane(), number + owner->shift, active, {}, heads};
+    }
   }
 
   const walk_source<Scale>* sources_;
@@ -103,44 +139,52 @@ class product_walk {
   int total_;
 };
 
-/// B's column for a step, or -1 in a lane with no product.
-template <class Scale>
-__device__ int column_at(const right_pattern& b, const walk_step<Scale>& step) {
-  return step.active ? __ldg(b.columns + step.position) : -1;
-}
+/// Fetches a step's column of B.
+struct fetch_column {
+  const int* columns;
 
+  template <class Scale>
+  __device__ int operator()(const walk_step<Scale>& step) const {
+    return __ldg(columns + step.position);
+  }
+};
+
+/// A column, or its slot, and B's value there.
 template <class Value>
-struct fetched_entry {
-  int column;  ///< -1 in a lane with no product.
+struct placed_value {
+  int place;
   Value value;
 };
 
+/// Fetches a step's entry of B.
 template <class Value>
-__device__ fetched_entry<Value> entry_at(const right_pattern& b, const Value* __restrict__ values,
-                                         const walk_step<Value>& step) {
-  fetched_entry<Value> entry{-1, {}};
-  if (step.active) entry = {__ldg(b.columns + step.position), values[step.position]};
-  return entry;
-}
+struct fetch_entry {
+  const int* columns;
+  const Value* values;
 
-/// Calls `use(column)`, with -1 for none, for the products of a row of C, in no order. `cut` picks a segment
-/// from a row of B. All threads of the block call it, and all lanes of a warp call `use` together.
-template <class Cut, class Use>
-__device__ void block_walk(const window_patterns& window, int row, walk_source<no_scale>* warp_sources,
-                           Cut cut, Use use) {
-  const std::int64_t begin = window.a.offsets[row];
-  const std::int64_t end = window.a.offsets[row + 1];
+  __device__ placed_value<Value> operator()(const walk_step<Value>& step) const {
+    return {__ldg(columns + step.position), load_read_only(values + step.position)};
+  }
+};
+
+/// Calls `use(column, active)` for the products of a row of C, in no order; only for those in `range` unless
+/// `whole`. All threads of the block call it, and all lanes of a warp call `use` together.
+template <int Warps, class Use>
+__device__ void block_walk(const window_patterns& window, row_index index, int row, column_range range,
+                           bool whole, walk_source<no_scale>* warp_sources, Use use) {
+  const a_entries entries = entries_of(window.a, row);
   // Teams of warps take 32 entries of A each; the fewer the entries, the larger the teams.
-  int teams = warps_in_block();
-  int sharers = 1;
-  for (; teams > 1 && end - begin < 2 * teams * warp_size; teams /= 2) sharers *= 2;
+  int team_shift = 0;
+  while (Warps >> team_shift > 1 && entries.end - entries.begin < (2 * Warps * warp_size) >> team_shift)
+    ++team_shift;
   const int warp = warp_in_block();
-  for (std::int64_t first = begin + ((warp / sharers) * warp_size); first < end; first += teams * warp_size) {
-    segment own;
-    if (first + lane() < end) own = cut(whole_row(window.b, window.a.column(first + lane())));
-    product_walk<>{warp_sources, own}.for_each([&](const auto& step) { return column_at(window.b, step); },
-                                               [&](const auto& /*step*/, int column) { use(column); },
-                                               warp % sharers, sharers);
+  for (std::int64_t first = entries.begin + ((warp >> team_shift) * warp_size); first < entries.end;
+       first += (Warps * warp_size) >> team_shift) {
+    const a_entries group{first, entries.end};
+    const segment own = whole ? whole_segments(window, group) : trimmed_segments(window, index, group, range);
+    product_walk<>{warp_sources, own}.for_each(
+        fetch_column{window.b.columns}, [&](const auto& step, int column) { use(column, step.active); },
+        warp & ((1 << team_shift) - 1), 1 << team_shift);
   }
 }
 

@@ -16,15 +16,14 @@ class result_columns {
         wide_{c.wide_columns} {}
 
   __device__ void store(int entry, int column) const {
-    if (wide_) {
-      reinterpret_cast<std::int64_t*>(halves_)[entry] = column;
-    } else {
-      halves_[entry] = column;
-    }
+    int* low = halves_ + (static_cast<unsigned>(entry) << static_cast<int>(wide_));
+    if (wide_) *reinterpret_cast<int2*>(low) = {column, 0};
+    if (!wide_) *low = column;
   }
 
+  /// For columns that an earlier kernel wrote.
   [[nodiscard]] __device__ int load(int entry) const {
-    return halves_[static_cast<unsigned>(entry) << static_cast<int>(wide_)];
+    return __ldg(halves_ + (static_cast<unsigned>(entry) << static_cast<int>(wide_)));
   }
 
  private:
@@ -37,24 +36,28 @@ using bit_code = std::uint16_t;
 inline constexpr int bit_stage_length = warp_size * word_columns;
 
 /// Writes a column for each bit of the lanes' masks, in order and side by side, and returns their number.
-/// All lanes call it, and call `column_of(code)` together.
+/// All lanes call it, and call `column_of(code)` together, past the end with any code.
 template <class ColumnOf>
 __device__ int write_set_bits(unsigned mask, bit_code* stage, result_columns out, ColumnOf column_of) {
-  const lane_prefix prefix = warp_prefix(__popc(mask));
-  bit_code* next = stage + prefix.before;
-  for (unsigned rest = __brev(mask); rest != 0;) {
-    const int bit = __clz(static_cast<int>(rest));
-    *next++ = static_cast<bit_code>((lane() * word_columns) + bit);
-    rest ^= 0x80000000U >> bit;
+  const int total = warp_sum(__popc(mask));
+  bit_code* next = stage + warp_sum_below(__popc(mask)) + __popc(mask);
+  const int first_code = lane() * word_columns;
+#pragma unroll 2
+  for (int rounds = warp_max(__popc(mask)); rounds > 0; --rounds) {
+    const int bit = word_columns - 1 - __clz(static_cast<int>(mask));
+    --next;
+    if (mask != 0) *next = static_cast<bit_code>(first_code + bit);
+    mask &= ~__funnelshift_lc(0, 1, bit);
   }
   __syncwarp();
-  for (int first = 0; first < prefix.total; first += warp_size) {
+#pragma unroll 2
+  for (int first = 0; first < total; first += warp_size) {
     const int entry = first + lane();
-    const int column = column_of(entry < prefix.total ? stage[entry] : 0);
-    if (entry < prefix.total) out.store(entry, column);
+    const int column = column_of(stage[entry]);
+    if (entry < total) out.store(entry, column);
   }
   __syncwarp();
-  return prefix.total;
+  return total;
 }
 
 }  // namespace rowmill::spgemm::gpu

@@ -51,23 +51,27 @@ ROWMILL_FUNCTION constexpr bool is_short(std::int64_t entries, int products) {
   return entries <= tuning::short_row_entries && products <= tuning::short_row_products;
 }
 
-/// The most words that a row may put into a table: a fuller one is slow, and more cannot be sorted.
-ROWMILL_FUNCTION constexpr int table_capacity(int slots) {
-  return slots * 3 / 4 < tuning::most_scattered_products ? slots * 3 / 4 : tuning::most_scattered_products;
+/// Whether a row's terms can be sorted by keys of 32 bits, which hold a column and a term's number.
+/// `span_words` runs from the row's first word to its last.
+ROWMILL_FUNCTION constexpr bool fits_sort_keys(row_class scattered, int span_words) {
+  return span_words <= (1 << (32 - word_shift)) / tuning::most_scattered_products
+                           << (scattered - scattered_large);
 }
 
-/// For a row whose words fit a warp's table. `span_words` runs from its first word to its last.
+ROWMILL_FUNCTION constexpr row_class scattered_class(int products) {
+  return products <= most_products_in(scattered_small)    ? scattered_small
+         : products <= most_products_in(scattered_medium) ? scattered_medium
+                                                          : scattered_large;
+}
+
+/// For a row whose words fit a warp's table.
 ROWMILL_FUNCTION constexpr row_class class_of_hashed_row(int products, int nnz, int words, int span_words,
                                                          int kept_words) {
   if (products <= tuning::most_scattered_products &&
       (products <= tuning::always_scattered_products ||
-       products <= words * tuning::scattered_products_per_word)) {
-    const row_class kind = products <= most_products_in(scattered_small)    ? scattered_small
-                           : products <= most_products_in(scattered_medium) ? scattered_medium
-                                                                            : scattered_large;
-    // A sort key holds a column and a product's number.
-    if (std::int64_t{span_words} * word_columns * most_products_in(kind) <= std::int64_t{1} << 32)
-      return kind;
+       products <= words * tuning::scattered_products_per_word) &&
+      fits_sort_keys(scattered_class(products), span_words)) {
+    return scattered_class(products);
   }
   if (nnz <= tuning::narrow_strip_entries) return words <= kept_words ? kept_narrow : rehashed_narrow;
   return words <= kept_words ? kept_wide : rehashed_wide;

@@ -10,7 +10,7 @@ namespace rowmill::spgemm::gpu {
 
 template <class Value>
 __host__ __device__ constexpr int scattered_warp_bytes(int most_products) {
-  return static_cast<int>((most_products * (sizeof(Value) + sizeof(unsigned))) +
+  return static_cast<int>(((most_products + warp_size) * (sizeof(Value) + sizeof(unsigned))) +
                           (warp_size * sizeof(walk_source<Value>)));
 }
 
@@ -23,31 +23,25 @@ __global__ void __launch_bounds__(tuning::scattered_warps* warp_size)
   if (warp_in_grid() >= rows.count) return;
   const int most_products = 1 << number_bits;
   shared_arrays shared{scattered_warp_bytes<value>(most_products)};
-  auto* terms = shared.take<value>(most_products);
-  auto* keys = shared.take<unsigned>(most_products);
+  auto* terms = shared.take<value>(most_products + warp_size);
+  auto* keys = shared.take<unsigned>(most_products + warp_size);
   auto* sources = shared.take<walk_source<value>>(warp_size);
 
   const int row = rows.rows[warp_in_grid()].row;
   const std::int64_t position = c.offsets[row];
-  const std::int64_t end = window.a.offsets[row + 1];
   int products = 0;
   int least_column = INT_MAX;
-  for (std::int64_t first = window.a.offsets[row]; first < end; first += warp_size) {
-    segment own;
-    value scale{};
-    if (first + lane() < end) {
-      scale = static_cast<const value*>(values.a)[first + lane()];
-      own = whole_row(window.b, window.a.column(first + lane()));
-    }
-    const product_walk<value> walk{sources, own, scale};
-    walk.for_each(
-        [&](const auto& step) { return entry_at(window.b, static_cast<const value*>(values.b), step); },
-        [&](const auto& step, const fetched_entry<value>& entry) {
-          if (entry.column < 0) return;
-          least_column = min(least_column, entry.column);
-          keys[products + step.number] = entry.column;
-          terms[products + step.number] = Semiring::multiply(step.scale, entry.value);
-        });
+  for (a_entries entries = entries_of(window.a, row); entries.begin < entries.end;
+       entries.begin += warp_size) {
+    const value scale = static_cast<const value*>(values.a)[min(entries.begin + lane(), entries.end - 1)];
+    const product_walk<value> walk{sources, whole_segments(window, entries), scale};
+    walk.for_each(fetch_entry<value>{window.b.columns, static_cast<const value*>(values.b)},
+                  [&](const auto& step, const placed_value<value>& found) {
+                    least_column = min(least_column, found.place);
+
+                    keys[products + step.number] = found.place;
+                    terms[products + step.number] = Semiring::multiply(step.scale, found.value);
+                  });
     products += walk.total();
   }
   least_column = warp_min(least_column);

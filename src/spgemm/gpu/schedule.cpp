@@ -64,10 +64,8 @@ strip_plan plan_strips(const census& found, int first, int last, int entries, in
   };
   return {.work = list_tasks(found, first, last, cut),
           .entries = entries,
-          .table_slots = std::max(tuning::least_strip_table_slots,
-                                  static_cast<int>(std::bit_ceil(static_cast<unsigned>(entries / 2)))),
           .warps = warps,
-          .most_padded_steps_percent = tuning::most_padded_steps_percent};
+          .most_padding = tuning::most_padded_steps_percent / 100.0F};
 }
 
 }  // namespace
@@ -117,12 +115,6 @@ hash_plan plan_hashing(const window_patterns& window, const census& found, std::
     plan.bytes += word_bytes * plan.kept_words * listed;
   }
 
-  const double mean_products = static_cast<double>(a.nnz) / static_cast<double>(a.rows) *
-                               static_cast<double>(b.nnz) /
-                               static_cast<double>(std::max<std::int64_t>(1, b.rows));
-  const bool needs_large = !clustered && mean_products > table_capacity(tuning::small_table_slots) * 0.75 &&
-                           mean_products < tuning::most_scattered_products * 1.25;
-  plan.table_slots = needs_large ? tuning::large_table_slots : tuning::small_table_slots;
   plan.rows_per_warp = static_cast<int>(
       std::clamp<std::int64_t>(listed / (8 * resident_warps(device)), 1, tuning::most_hashed_rows_per_warp));
   return plan;

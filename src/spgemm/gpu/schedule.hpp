@@ -33,7 +33,7 @@ int short_stage_entries(const census& found, std::int64_t rows, std::size_t valu
 
 struct hash_plan {
   bool pack_b = false;
-  int table_slots = 0;
+
   int kept_words = 0;  ///< Room for each listed row.
   int rows_per_warp = 0;
   std::size_t bytes = 0;  ///< Of packed B and the kept words.
@@ -68,11 +68,11 @@ struct task_group {
   row_class kind = bitmap_heaviest;
 
   [[nodiscard]] ROWMILL_FUNCTION task at(int number) const {
-    const int local = number - first_task;
-    if (pieces == 1) return {first_listed + local, 0};
-    const int bundle = local >> bundle_shift;
-    return {first_listed + (bundle % rows),
-            ((bundle / rows) << bundle_shift) + (local - (bundle << bundle_shift))};
+    const unsigned local = number - first_task;
+    if (pieces == 1) return {first_listed + static_cast<int>(local), 0};
+    const unsigned bundle = local >> bundle_shift;
+    return {first_listed + static_cast<int>(bundle % rows),
+            static_cast<int>(((bundle / rows) << bundle_shift) + (local - (bundle << bundle_shift)))};
   }
 
   /// Where a piece begins, if a row has `length` things to share out; piece `pieces` begins at `length`.
@@ -106,9 +106,9 @@ bitmap_plan plan_bitmaps(const census& found, std::int64_t cols, std::int64_t mo
 struct strip_plan {
   task_list work;  ///< A warp for each task.
   int entries = 0;
-  int table_slots = 0;
+
   int warps = 0;
-  int most_padded_steps_percent = 0;
+  float most_padding = 1;  ///< Padded steps over packed ones.
 };
 
 strip_plan plan_wide_strips(const census& found, const device_limits& device);

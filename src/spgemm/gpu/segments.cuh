@@ -25,10 +25,32 @@ struct column_range {
   int last = -1;
 };
 
+/// Positions in A's arrays.
+struct a_entries {
+  std::int64_t begin;
+  std::int64_t end;
+};
+
+__device__ inline a_entries entries_of(const left_pattern& a, int row) {
+  return {a.offsets[row], a.offsets[row + 1]};
+}
+
+/// A column's bit in its word's mask.
+__device__ inline unsigned bit_of(int column) { return __funnelshift_l(0, 1, column); }
+
+/// B's offsets fit their low halves.
+__device__ inline int offset_of(const right_pattern& b, std::int64_t row) {
+  return __ldg(reinterpret_cast<const int*>(b.offsets + row));
+}
+
 __device__ inline segment whole_row(const right_pattern& b, std::int64_t row) {
-  // Offsets fit their low halves.
-  const auto* halves = reinterpret_cast<const int*>(b.offsets + row);
-  return {__ldg(halves), __ldg(halves + 2)};
+  return {offset_of(b, row), offset_of(b, row + 1)};
+}
+
+/// The rows of B that the first 32 of `entries` name, one for each lane.
+__device__ inline segment whole_segments(const window_patterns& window, a_entries entries) {
+  const std::int64_t entry = entries.begin + lane();
+  return entry < entries.end ? whole_row(window.b, window.a.column(entry)) : segment{};
 }
 
 __device__ inline int cell_of(row_index index, int column, int cells) {
@@ -38,41 +60,59 @@ __device__ inline int cell_of(row_index index, int column, int cells) {
 /// The part of a row where `column` is or would be.
 __device__ inline segment neighbourhood(row_index index, segment row, int column) {
   const int cells = row.length() >> tuning::index_cell_shift;
-  if (index.cells == nullptr || cells < 2) return row;
+  const bool indexed = index.cells != nullptr && cells >= 2;
   const int cell = cell_of(index, column, cells);
-  const int* begins = index.cells + (row.begin >> tuning::index_cell_shift) + cell;
-  return {__ldg(begins), cell + 1 < cells ? __ldg(begins + 1) : row.end};
+  const int* begins = index.cells + ((row.begin >> tuning::index_cell_shift) + cell);
+  return {indexed ? __ldg(begins) : row.begin, indexed && cell + 1 < cells ? __ldg(begins + 1) : row.end};
 }
 
-/// The part of a row that lies in `range`, whose columns are B's. The two searches run side by side.
-__device__ inline segment trim(const right_pattern& b, row_index index, segment row, column_range range) {
-  segment low = neighbourhood(index, row, range.first);
-  segment high = neighbourhood(index, row, range.last);
-  while (low.length() > 0 || high.length() > 0) {
-    const int low_middle = low.begin + (low.length() >> 1);
-    const int high_middle = high.begin + (high.length() >> 1);
-    const int at_low = low.length() > 0 ? __ldg(b.columns + low_middle) : INT_MAX;
-    const int at_high = high.length() > 0 ? __ldg(b.columns + high_middle) : INT_MAX;
-    if (at_low < range.first) {
-      low.begin = low_middle + 1;
-    } else {
-      low.end = low_middle;
+/// The same as `whole_segments`, cut to `range`. All lanes call it.
+///
+/// A load costs as many cycles as it touches cache lines, and a segment's two ends mostly share theirs. So
+/// the lower half of the warp finds beginnings while the upper finds ends, for two sets of 16 entries.
+__device__ inline segment trimmed_segments(const window_patterns& window, row_index index, a_entries entries,
+                                           column_range range) {
+  constexpr int half = warp_size / 2;
+  const bool upper = lane() >= half;
+  const int column = upper ? range.last : range.first;
+  const int bound = upper ? range.last + 1 : range.first;
+  int offsets[2];
+  segment rest[2];
+#pragma unroll
+  for (int set = 0; set < 2; ++set) {
+    const std::int64_t entry = entries.begin + (set * half) + (lane() % half);
+    offsets[set] = entry < entries.end ? offset_of(window.b, window.a.column(entry) + (upper ? 1 : 0)) : 0;
+  }
+#pragma unroll
+  for (int set = 0; set < 2; ++set) {
+    const int other = __shfl_xor_sync(all_lanes, offsets[set], half);
+    rest[set] = neighbourhood(index, {min(offsets[set], other), max(offsets[set], other)}, column);
+  }
+  const int* columns = in_registers(window.b.columns);
+  while (lanes_where(rest[0].begin < rest[0].end || rest[1].begin < rest[1].end) != 0) {
+    int middles[2];
+    int found[2];
+#pragma unroll
+    for (int set = 0; set < 2; ++set) {
+      middles[set] = static_cast<int>((static_cast<unsigned>(rest[set].begin) + rest[set].end) / 2);
+      found[set] = rest[set].begin < rest[set].end ? __ldg(columns + middles[set]) : INT_MAX;
     }
-    if (at_high <= range.last) {
-      high.begin = high_middle + 1;
-    } else {
-      high.end = high_middle;
+#pragma unroll
+    for (int set = 0; set < 2; ++set) {
+      rest[set] = found[set] < bound ? segment{middles[set] + 1, rest[set].end}
+                                     : segment{rest[set].begin, middles[set]};
     }
   }
-  return {low.begin, high.begin};
+  const int other = __shfl_xor_sync(all_lanes, upper ? rest[0].begin : rest[1].begin, half);
+  return upper ? segment{other, rest[1].begin} : segment{rest[0].begin, other};
 }
 
-/// The columns that the rows of B named by every `stride`th entry from `entry` span. All lanes get it.
-__device__ inline column_range span_of_entries(const window_patterns& window, std::int64_t entry,
-                                               std::int64_t end, int stride) {
+/// The columns that the rows of B span which `entries` name, 32 at a time and `stride` apart. All lanes get
+/// it.
+__device__ inline column_range span_of_entries(const window_patterns& window, a_entries entries, int stride) {
   column_range span;
-  for (; entry < end; entry += stride) {
-    const segment row = whole_row(window.b, window.a.column(entry));
+  for (; entries.begin < entries.end; entries.begin += stride) {
+    const segment row = whole_segments(window, entries);
     if (row.length() == 0) continue;
     span.first = min(span.first, __ldg(window.b.columns + row.begin));
     span.last = max(span.last, __ldg(window.b.columns + row.end - 1));

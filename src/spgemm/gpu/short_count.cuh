@@ -10,13 +10,18 @@ struct merged_size {
   int nnz;
 };
 
-template <int Ways>
-__device__ merged_size count_by_merging(const window_patterns& window, std::int64_t first_entry,
-                                        int entries) {
-  row_merge<Ways> merge{window, first_entry, entries};
+/// No lane of the warp has more than `ways` entries.
+template <int Ways = tuning::least_merge_ways>
+__device__ merged_size count_by_merging(const window_patterns& window, std::int64_t first_entry, int entries,
+                                        int ways) {
+  if constexpr (Ways < tuning::short_row_entries) {
+    if (ways > Ways) return count_by_merging<Ways + 1>(window, first_entry, entries, ways);
+  }
+  const auto no_values = [](int /*way*/, int /*position*/) {};
+  row_merge<Ways> merge{window, first_entry, entries, no_values};
   int nnz = 0;
   for (int column = merge.next_column(); column != merge.finished; column = merge.next_column()) {
-    merge.pass(column);
+    merge.pass(column, no_values);
     ++nnz;
   }
   return {merge.products(), nnz};
@@ -26,8 +31,7 @@ __device__ merged_size count_by_merging(const window_patterns& window, std::int6
 __device__ inline void sample_clustering(const right_pattern& b, census* totals) {
   bool shared = false;
   if (b.nnz >= 2) {
-    // Hashed places spread evenly and fall in step with no row length.
-    const int position = home_slot(static_cast<int>(threadIdx.x) + 1, static_cast<int>(b.nnz - 1));
+    const unsigned position = __umulhi((threadIdx.x + 1) * golden_ratio, static_cast<unsigned>(b.nnz - 1));
     shared = b.columns[position] >> word_shift == b.columns[position + 1] >> word_shift;
   }
   const int count = __popc(lanes_where(shared));
@@ -55,11 +59,7 @@ __global__ void __launch_bounds__(tuning::short_count_threads)
     const std::int64_t first_entry = window.a.offsets[min(row, rows)];
     const std::int64_t length = window.a.offsets[min(row + 1, rows)] - first_entry;
     const int entries = is_short(length, 0) ? static_cast<int>(length) : 0;
-    const int ways = warp_max(entries);
-    const merged_size size = ways <= 4 ? count_by_merging<4>(window, first_entry, entries)
-                             : ways <= 6
-                                 ? count_by_merging<6>(window, first_entry, entries)
-                                 : count_by_merging<tuning::short_row_entries>(window, first_entry, entries);
+    const merged_size size = count_by_merging(window, first_entry, entries, warp_max(entries));
     const bool listed = !is_short(length, size.products);
     if (row < rows) out.row_counts[row] = size.nnz;
     append_where(listed, row, others, &out.totals->listed_rows);

@@ -20,8 +20,8 @@ __global__ void __launch_bounds__(tuning::short_fill_warps* warp_size)
   shared_arrays shared{short_fill_warp_bytes<value>(stage_entries)};
   value* staged_values = shared.take<value>(stage_entries);
   int* staged_columns = shared.take<int>(stage_entries);
-  const auto* __restrict__ a_values = static_cast<const value*>(values.a);
-  const auto* __restrict__ b_values = static_cast<const value*>(values.b);
+  const auto* a_values = static_cast<const value*>(values.a);
+  const auto* b_values = in_registers(static_cast<const value*>(values.b));
 
   const int rows = static_cast<int>(window.a.rows);
   const int row = (warp_in_grid() * warp_size) + lane();
@@ -33,8 +33,11 @@ __global__ void __launch_bounds__(tuning::short_fill_warps* warp_size)
 
   value scales[Ways];
 #pragma unroll
-  for (int way = 0; way < Ways; ++way) scales[way] = way < entries ? a_values[first_entry + way] : value{};
-  row_merge<Ways> merge{window, first_entry, entries};
+  for (int way = 0; way < Ways; ++way)
+    scales[way] = way < entries ? load_read_only(a_values + first_entry + way) : value{};
+  value factors[Ways]{};
+  const auto fetch = [&](int way, int position) { factors[way] = load_read_only(b_values + position); };
+  row_merge<Ways> merge{window, first_entry, entries, fetch};
 
   const std::int64_t warp_begin = __shfl_sync(all_lanes, own_begin, 0);
   const bool all_short = lanes_where(length > Ways || !is_short(length, merge.products())) == 0;
@@ -45,20 +48,12 @@ __global__ void __launch_bounds__(tuning::short_fill_warps* warp_size)
 
   int place = static_cast<int>(own_begin - origin);
   for (int column = merge.next_column(); column != merge.finished; column = merge.next_column(), ++place) {
-    // All of a column's loads start before the first is needed.
-    value factors[Ways];
-    bool present[Ways];
-#pragma unroll
-    for (int way = 0; way < Ways; ++way) {
-      present[way] = merge.has(way, column);
-      if (present[way]) factors[way] = b_values[merge.position(way)];
-    }
-    merge.pass(column);
     value sum = Semiring::zero();
 #pragma unroll
     for (int way = 0; way < Ways; ++way) {
-      if (present[way]) sum = Semiring::add(sum, Semiring::multiply(scales[way], factors[way]));
+      if (merge.has(way, column)) sum = Semiring::add(sum, Semiring::multiply(scales[way], factors[way]));
     }
+    merge.pass(column, fetch);
     if (staged) {
       staged_values[place] = sum;
       staged_columns[place] = column;

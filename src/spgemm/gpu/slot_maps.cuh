@@ -1,8 +1,10 @@
-// Three ways from a column to its slot among a strip's sorted columns, all in one table of shared memory.
+// Three ways from a column to its slot among a strip's sorted columns, all in one piece of shared memory.
 // With words, a slot is the rank of its word's first column plus the set bits below its own.
 //
-// All lanes construct a map together. `slot_of` gives -1 for a column that the strip lacks, and for -1.
+// All lanes build a map together. `slot_of` takes only columns that the strip has.
 #pragma once
+
+#include <cstdint>
 
 #include "spgemm/gpu/segments.cuh"
 
@@ -13,162 +15,157 @@ struct strip_columns {
   const int* columns;
   int count;
   column_range range;
-
-  /// Words are counted from the strip's first column.
-  [[nodiscard]] __device__ unsigned offset_of(int column) const {
-    return static_cast<unsigned>(column) - range.first;
-  }
-  [[nodiscard]] __device__ unsigned last_offset() const { return offset_of(range.last); }
-  [[nodiscard]] __device__ int word_at(int rank) const {
-    return static_cast<int>(offset_of(columns[rank]) >> word_shift);
-  }
-
-  /// All lanes call it and get it.
-  [[nodiscard]] __device__ int count_words() const {
-    int words = 0;
-    for (int rank = 1 + lane(); rank < count; rank += warp_size)
-      words += word_at(rank) != word_at(rank - 1) ? 1 : 0;
-    return 1 + warp_sum(words);
-  }
 };
 
 struct alignas(8) ranked_word {
   unsigned mask;
-  unsigned tag;  ///< The rank; in a hash table, the word too.
+  int rank_before;  ///< One less than the rank of the word's first column.
+
+  [[nodiscard]] __device__ int slot_of(int column) const {
+    return rank_before +
+           __popc(__funnelshift_l(0, mask, ~column));  // Shifts out the bits above the column's.
+  }
 };
 
-__device__ inline int slot_in_word(unsigned mask, unsigned rank, unsigned offset) {
-  // Puts the column's own bit on top, with only those below it left.
-  const unsigned through = mask << (~offset % word_columns);
-  return static_cast<int>(through) < 0 ? static_cast<int>(rank) + __popc(through) - 1 : -1;
-}
+union map_storage {
+  struct {
+    ranked_word words[tuning::most_mapped_words];
+    unsigned places[tuning::map_hash_bytes / sizeof(unsigned)];
+  } hashed;
+  ranked_word direct[sizeof(hashed) / sizeof(ranked_word)];
+  int searched[sizeof(hashed) / sizeof(int)];
+};
 
-/// Enters a strip's words into a map. Each lane reads a run of the columns, so that few share a word: the
-/// lane with a word's first column calls `put(word, rank, mask)`, and others add to `find(word)` afterwards.
-template <class Put, class Find>
-__device__ void enter_words(const strip_columns& strip, Put put, Find find) {
-  const int run = ((strip.count + warp_size - 1) / warp_size) | 1;  // Odd, to meet every bank.
-  const int begin = lane() * run;
-  const int end = min(begin + run, strip.count);
-  const int inherited = begin > 0 && begin < end ? strip.word_at(begin - 1) : -1;
-  unsigned inherited_mask = 0;
-  int word = inherited;
-  int first_rank = 0;
-  unsigned mask = 0;
-  const auto finish_word = [&] {
-    if (word == inherited) {
-      inherited_mask = mask;
-    } else {
-      put(word, first_rank, mask);
-    }
-  };
-  for (int rank = begin; rank < end; ++rank) {
-    const unsigned offset = strip.offset_of(strip.columns[rank]);
-    if (static_cast<int>(offset >> word_shift) != word) {
-      finish_word();
-      word = static_cast<int>(offset >> word_shift);
-      first_rank = rank;
-      mask = 0;
-    }
-    mask |= 1U << (offset % word_columns);
+/// Enters a strip's columns into zeroed `words`, at `place_of(column, begins_word)`, which all lanes call
+/// together. Stops, with false, at a place of `places` or more.
+template <class PlaceOf>
+__device__ bool enter_words(const strip_columns& strip, ranked_word* words, int places, PlaceOf place_of) {
+  __syncwarp();
+#pragma unroll 1
+  for (int first = 0; first < strip.count; first += warp_size) {
+    const int rank = min(first + lane(), strip.count - 1);
+    const bool active = rank == first + lane();
+    const int column = strip.columns[rank];
+    const int previous = rank > 0 ? strip.columns[rank - 1] : -1;
+    const bool begins_word = active && static_cast<unsigned>(column ^ previous) >= word_columns;
+    const int place = place_of(column, begins_word);
+    if (lanes_where(place >= places) != 0) return false;
+    if (begins_word) words[place].rank_before = rank - 1;
+
+    // Atomics on one word queue, so a run of neighbouring columns is entered by its first lane alone.
+    const bool begins_run = begins_word || !active || column != previous + 1 || lane() == 0;
+    const unsigned later_runs = __funnelshift_rc(lanes_where(begins_run), 1, lane() + 1);
+    const unsigned run = later_runs ^ (later_runs - 1);
+    if (begins_run && active) atomicOr(&words[place].mask, __funnelshift_l(0, run, column));
   }
-  finish_word();
   __syncwarp();
-  unsigned* shared_mask = inherited_mask != 0 ? &find(inherited)->mask : nullptr;
-  __syncwarp();
-  if (inherited_mask != 0) atomicOr(shared_mask, inherited_mask);
+  return true;
 }
 
-/// For a strip that spans fewer words than the table has slots: every word has its own.
+/// For a strip that spans few words: each has a place of its own.
 class direct_map {
  public:
-  __device__ static bool suits(const strip_columns& strip, int slots) {
-    return static_cast<int>(strip.last_offset() >> word_shift) < slots;
-  }
+  __device__ direct_map(map_storage& storage) : words_{storage.direct} {}
 
-  __device__ direct_map(const strip_columns& strip, ranked_word* table) : strip_{strip}, table_{table} {
-    for (int word = lane(); word <= static_cast<int>(strip.last_offset() >> word_shift); word += warp_size)
-      table[word] = {};
-    __syncwarp();
-    enter_words(
-        strip, [=](int word, int rank, unsigned mask) { table[word] = {mask, static_cast<unsigned>(rank)}; },
-        [=](int word) { return table + word; });
+  __device__ bool build(const strip_columns& strip) {
+    first_word_ = strip.range.first >> word_shift;
+    const int span = place_of(strip.range.last) + 1;
+    if (span > static_cast<int>(sizeof(map_storage::direct) / sizeof(ranked_word))) return false;
+    for_each_in_warp(span, [&](int place) { words_[place] = {}; });
+    return enter_words(strip, words_, INT_MAX,
+                       [&](int column, bool /*begins_word*/) { return place_of(column); });
   }
 
   [[nodiscard]] __device__ int slot_of(int column) const {
-    const unsigned offset = strip_.offset_of(column);
-    const ranked_word found = offset <= strip_.last_offset() ? table_[offset >> word_shift] : ranked_word{};
-    return slot_in_word(found.mask, found.tag, offset);
+    return load_whole(words_ + place_of(column)).slot_of(column);
   }
 
  private:
-  strip_columns strip_;
-  const ranked_word* table_;
+  [[nodiscard]] __device__ int place_of(int column) const { return (column >> word_shift) - first_word_; }
+
+  ranked_word* words_;
+  int first_word_ = 0;
 };
 
-/// For a strip with few words, far apart.
+/// For a strip with few words, far apart. Multipliers are tried until one sends no two words to the same
+/// byte, which then holds the word's place; so a look-up neither compares nor probes.
 class hashed_map {
  public:
-  __device__ static bool suits(const strip_columns& strip, int slots) {
-    return strip.last_offset() >> word_shift < vacant >> rank_bits &&
-           (strip.count <= slots / 2 || strip.count_words() <= slots / 2);
-  }
+  __device__ hashed_map(map_storage& storage)
+      : words_{storage.hashed.words}, places_{storage.hashed.places} {}
 
-  __device__ hashed_map(const strip_columns& strip, ranked_word* table, int slots)
-      : strip_{strip}, table_{table}, slots_{slots} {
-    for (int slot = lane(); slot < slots; slot += warp_size) table[slot] = {0, vacant};
-    __syncwarp();
-    const auto put = [=](int word, int rank, unsigned mask) {
-      int slot = home_slot(word, slots);
-      while (atomicCAS(&table[slot].tag, vacant, (static_cast<unsigned>(word) << rank_bits) | rank) !=
-             vacant) {
-        slot = (slot + 1) & (slots - 1);
-      }
-      table[slot].mask = mask;
+  __device__ bool build(const strip_columns& strip) {
+    static_assert(tuning::most_mapped_words == 2 * warp_size);
+    words_[lane()] = words_[warp_size + lane()] = {};
+    int count = 0;
+    const auto next_place = [&](int /*column*/, bool begins_word) {
+      const unsigned heads = lanes_where(begins_word);
+      const int place = count + __popc(heads & lanes_through()) - 1;
+      count += __popc(heads);
+      return place;
     };
-    enter_words(strip, put, [=](int word) {
-      int slot = home_slot(word, slots);
-      while (table[slot].tag >> rank_bits != word) slot = (slot + 1) & (slots - 1);
-      return table + slot;
-    });
+    if (!enter_words(strip, words_, tuning::most_mapped_words, next_place)) return false;
+
+    const int low = lane();
+    const int high = warp_size + lane();
+    const int low_column = low < count ? strip.columns[words_[low].rank_before + 1] : 0;
+    const int high_column = high < count ? strip.columns[words_[high].rank_before + 1] : 0;
+#pragma unroll 1
+    for (int attempt = 0; attempt < tuning::map_hash_attempts; ++attempt, multiplier_ *= golden_ratio) {
+      // Lanes may meet in a byte, which only atomics may do. At least one of them then misreads its own.
+      if (low < count) atomicAnd(holder_of(low_column), ~in_byte(low_column, UINT8_MAX));
+      if (high < count) atomicAnd(holder_of(high_column), ~in_byte(high_column, UINT8_MAX));
+      __syncwarp();
+      if (low < count) atomicOr(holder_of(low_column), in_byte(low_column, low));
+      if (high < count) atomicOr(holder_of(high_column), in_byte(high_column, high));
+      __syncwarp();
+      const bool lost =
+          (low < count && place_of(low_column) != low) || (high < count && place_of(high_column) != high);
+      __syncwarp();
+      if (lanes_where(lost) == 0) return true;
+    }
+    return false;
   }
 
   [[nodiscard]] __device__ int slot_of(int column) const {
-    if (column < 0) return -1;
-    const unsigned offset = strip_.offset_of(column);
-    const unsigned word = offset >> word_shift;
-    int slot = home_slot(static_cast<int>(word), slots_);
-    ranked_word found = table_[slot];
-    while (found.tag >> rank_bits != word && found.mask != 0) {
-      slot = (slot + 1) & (slots_ - 1);
-      found = table_[slot];
-    }
-    return slot_in_word(found.mask, found.tag % (1U << rank_bits), offset);
+    return load_whole(words_ + place_of(column)).slot_of(column);
   }
 
  private:
-  static constexpr int rank_bits = 10;
-  static constexpr unsigned vacant = UINT_MAX;
+  [[nodiscard]] __device__ unsigned byte_of(int column) const {
+    return static_cast<unsigned>(column >> word_shift) * multiplier_ /
+           ((UINT_MAX / tuning::map_hash_bytes) + 1);
+  }
+  [[nodiscard]] __device__ int place_of(int column) const {
+    return reinterpret_cast<const std::uint8_t*>(places_)[byte_of(column)];
+  }
+  [[nodiscard]] __device__ unsigned* holder_of(int column) const { return places_ + (byte_of(column) / 4); }
+  [[nodiscard]] __device__ unsigned in_byte(int column, unsigned content) const {
+    return content << (byte_of(column) % 4 * 8);
+  }
 
-  strip_columns strip_;
-  ranked_word* table_;
-  int slots_;
+  ranked_word* words_;
+  unsigned* places_;
+  unsigned multiplier_ = golden_ratio;
 };
 
 /// For any strip: a binary search of its columns.
 class searched_map {
  public:
-  __device__ searched_map(const strip_columns& strip, ranked_word* table)
-      : columns_{reinterpret_cast<int*>(table)}, count_{strip.count} {
-    for (int rank = lane(); rank < count_; rank += warp_size) columns_[rank] = strip.columns[rank];
+  __device__ searched_map(map_storage& storage, const strip_columns& strip)
+      : columns_{storage.searched}, count_{strip.count} {
+    static_assert(sizeof(storage.searched) >= tuning::wide_strip_entries * sizeof(int));
+    __syncwarp();
+    for_each_in_warp(count_, [&](int rank) { columns_[rank] = strip.columns[rank]; });
   }
 
   [[nodiscard]] __device__ int slot_of(int column) const {
-    int slot = 0;
-    for (int length = count_; length > 1; length -= length / 2) {
-      if (columns_[slot + (length / 2)] <= column) slot += length / 2;
+    const int* found = columns_;
+#pragma unroll 1
+    for (unsigned length = count_; length > 1; length -= length / 2) {
+      if (found[length / 2] <= column) found += length / 2;
     }
-    return columns_[slot] == column ? slot : -1;
+    return static_cast<int>(found - columns_);
   }
 
  private:

@@ -31,10 +31,9 @@ __global__ void __launch_bounds__(Threads)
 
   if (thread == 0) products = 0;
   __syncthreads();
-  block_walk(
-      window, row, sources[warp_in_block()], [](segment b_row) { return b_row; },
-      [&](int column) {
-        append_where(column >= 0, static_cast<unsigned>(column), shared.columns, &products);
+  block_walk<Threads / warp_size>(
+      window, {}, row, {}, true, sources[warp_in_block()], [&](int column, bool active) {
+        append_where(active, static_cast<unsigned>(column), shared.columns, &products);
       });
   __syncthreads();
 

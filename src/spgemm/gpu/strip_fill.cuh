@@ -10,8 +10,8 @@
 namespace rowmill::spgemm::gpu {
 
 template <class Value>
-__host__ __device__ constexpr int strip_warp_bytes(int entries, int table_slots) {
-  return static_cast<int>((entries * sizeof(Value)) + (table_slots * sizeof(ranked_word)) +
+__host__ __device__ constexpr int strip_warp_bytes(int entries) {
+  return static_cast<int>((entries * sizeof(Value)) + sizeof(map_storage) +
                           (warp_size * sizeof(walk_source<Value>)));
 }
 
@@ -27,45 +27,49 @@ class strip_sums {
         plan_{plan},
         index_{index},
         a_values_{static_cast<const value*>(values.a)},
-        b_values_{static_cast<const value*>(values.b)},
-        a_begin_{window.a.offsets[row]},
-        a_end_{window.a.offsets[row + 1]} {
-    shared_arrays shared{strip_warp_bytes<value>(plan.entries, plan.table_slots)};
-    sums_ = shared.take<value>(plan.entries);
-    table_ = shared.take<ranked_word>(plan.table_slots);
+        fetch_{window.b.columns, static_cast<const value*>(values.b)},
+        entries_{entries_of(window.a, row)} {
+    shared_arrays shared{strip_warp_bytes<value>(plan.entries)};
     sources_ = shared.take<walk_source<value>>(warp_size);
+    map_ = shared.take<map_storage>(1);
+    sums_ = shared.take<value>(plan.entries);
   }
 
   /// Computes `count` entries of C from `position`; `whole` if they are all of the row.
   __device__ __forceinline__ void fill(const window_storage& c, std::int64_t position, int count,
                                        bool whole) {
     const strip_columns strip = read_columns({c, position}, count);
-    if (direct_map::suits(strip, plan_.table_slots)) {
-      add_row(direct_map{strip, table_}, strip, whole);
-    } else if (hashed_map::suits(strip, plan_.table_slots)) {
-      add_row(hashed_map{strip, table_, plan_.table_slots}, strip, whole);
+    if (direct_map direct{*map_}; direct.build(strip)) {
+      add_row(direct, strip, whole);
+    } else if (hashed_map hashed{*map_}; hashed.build(strip)) {
+      add_row(hashed, strip, whole);
     } else {
-      add_row(searched_map{strip, table_}, strip, whole);
+      add_row(searched_map{*map_, strip}, strip, whole);
     }
     value* out = static_cast<value*>(c.values) + position;
-#pragma unroll 4
-    for (int slot = lane(); slot < count; slot += warp_size) out[slot] = sums_[slot];
+    for_each_slot(count, [&](int slot) {
+      const value sum = sums_[slot];
+      if (slot < count) out[slot] = sum;
+    });
     __syncwarp();
   }
 
  private:
+  /// Visits the slots in unrolled batches, so also some past `count`, which the sums have room for.
+  template <class Visit>
+  __device__ __forceinline__ static void for_each_slot(int count, Visit visit) {
+    static_assert(tuning::wide_strip_entries % tuning::narrow_strip_entries == 0);
+#pragma unroll 1
+    for (int first = 0; first < count; first += tuning::narrow_strip_entries) {
+#pragma unroll
+      for (int step = 0; step < tuning::narrow_strip_entries; step += warp_size) visit(first + step + lane());
+    }
+  }
+
   /// The columns borrow the sums' memory until their map is made.
   __device__ strip_columns read_columns(result_columns from, int count) {
     auto* columns = reinterpret_cast<int*>(sums_);
-    constexpr int ahead = 4;
-    for (int first = lane(); first < count; first += ahead * warp_size) {
-      int loaded[ahead];
-#pragma unroll
-      for (int chunk = 0; chunk < ahead; ++chunk)
-        loaded[chunk] = from.load(min(first + (chunk * warp_size), count - 1));
-#pragma unroll
-      for (int chunk = 0; chunk < ahead; ++chunk) columns[first + (chunk * warp_size)] = loaded[chunk];
-    }
+    for_each_slot(count, [&](int slot) { columns[slot] = from.load(min(slot, count - 1)); });
     __syncwarp();
     return {columns, count, {columns[0], columns[count - 1]}};
   }
@@ -73,19 +77,14 @@ class strip_sums {
   template <class Map>
   __device__ __forceinline__ void add_row(const Map& map, const strip_columns& strip, bool whole) {
     __syncwarp();
-    for (int slot = lane(); slot < strip.count; slot += warp_size) sums_[slot] = Semiring::zero();
-    for (std::int64_t first = a_begin_; first < a_end_; first += warp_size) {
-      segment own;
-      value scale{};
-      if (first + lane() < a_end_) {
-        scale = a_values_[first + lane()];
-        own = whole_row(window_.b, window_.a.column(first + lane()));
-        if (!whole) own = trim(window_.b, index_, own, strip.range);
-      }
-      const std::int64_t products = warp_sum(own.length());
-      const std::int64_t padded = warp_sum(product_walk<>::padded(own.length()));
-      if (products == 0) continue;
-      if (padded * 100 <= products * plan_.most_padded_steps_percent) {
+    for_each_slot(strip.count, [&](int slot) { sums_[slot] = Semiring::zero(); });
+    for (a_entries group = entries_; group.begin < group.end; group.begin += warp_size) {
+      const value scale = a_values_[min(group.begin + lane(), group.end - 1)];
+      const segment own =
+          whole ? whole_segments(window_, group) : trimmed_segments(window_, index_, group, strip.range);
+      const auto products = static_cast<float>(warp_sum(own.length()));
+      const auto padded = static_cast<float>(warp_sum(product_walk<>::padded(own.length())));
+      if (padded <= products * plan_.most_padding) {
         add_segments<true>(map, own, scale);
       } else {
         add_segments<false>(map, own, scale);
@@ -96,32 +95,37 @@ class strip_sums {
 
   template <bool Padded, class Map>
   __device__ __forceinline__ void add_segments(const Map& map, segment own, value scale) {
-    product_walk<value, Padded>{sources_, own, scale}.for_each(
-        [&](const auto& step) { return entry_at(window_.b, b_values_, step); },
-        [&](const auto& step, const fetched_entry<value>& entry) {
-          const int slot = map.slot_of(entry.column);
-          const value term = Semiring::multiply(step.scale, entry.value);
-          // A segment repeats no column, so its lanes add at once. The step's segments take turns.
-          const int turns = Padded ? 1 : 1 + __popc(step.later_segments);
-          const int own_turn = slot < 0 ? -1 : __popc(step.later_segments & lanes_through());
+    const auto locate = [&](const placed_value<value>& found) {
+      return placed_value<value>{map.slot_of(found.place), found.value};
+    };
+    const auto add = [&](const walk_step<value>& step, const placed_value<value>& found) {
+      const value term = Semiring::multiply(step.scale, found.value);
+      value& sum = sums_[found.place];
+      const auto add_where = [&](bool holds) {
+        if (holds) sum = Semiring::add(sum, term);
+        __syncwarp();
+      };
+      // A segment repeats no column, so its lanes add at once. The segments of a step take turns.
+      if constexpr (Padded) {
+        add_where(step.active);
+      } else {
+        const int own_turn = step.active ? __popc(step.heads & ~lanes_through()) : -1;
 #pragma unroll 1
-          for (int turn = 0; turn < turns; ++turn) {
-            if (turn == own_turn) sums_[slot] = Semiring::add(sums_[slot], term);
-            __syncwarp();
-          }
-        });
+        for (int turn = __popc(step.heads >> 1); turn >= 0; --turn) add_where(turn == own_turn);
+      }
+    };
+    product_walk<value, Padded>{sources_, own, scale}.for_each(fetch_, locate, add);
   }
 
   const window_patterns& window_;
   const strip_plan& plan_;
   row_index index_;
   const value* a_values_;
-  const value* b_values_;
-  std::int64_t a_begin_;
-  std::int64_t a_end_;
-  value* sums_;
-  ranked_word* table_;
+  fetch_entry<value> fetch_;
+  a_entries entries_;
   walk_source<value>* sources_;
+  map_storage* map_;
+  value* sums_;
 };
 
 template <class Semiring>

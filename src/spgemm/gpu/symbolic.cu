@@ -20,8 +20,7 @@ namespace {
 constexpr int plain_threads = 256;
 
 launch_shape bitmap_shape(const bitmap_plan& plan) {
-  return {plan.work.tasks, tuning::bitmap_warps * warp_size,
-          plan.tile_words * static_cast<int>(sizeof(unsigned))};
+  return {plan.work.tasks, bitmap_threads, plan.tile_words * static_cast<int>(sizeof(unsigned))};
 }
 
 void launch_sparse_rows(const cuda_executor& exec, const window_patterns& window, row_class kind,
@@ -53,9 +52,8 @@ void pack_rows(const cuda_executor& exec, const right_pattern& b, packed_rows pa
 void classify_rows(const cuda_executor& exec, const window_patterns& window, const int* others, int count,
                    const hash_scratch& scratch, count_outputs out) {
   const int warps = (count + scratch.plan.rows_per_warp - 1) / scratch.plan.rows_per_warp;
-  launch(exec, classify_kernel,
-         warp_each(warps, tuning::hash_warps, word_table::bytes(scratch.plan.table_slots)), window, others,
-         count, scratch, out);
+  launch(exec, scratch.plan.pack_b ? classify_kernel<true> : classify_kernel<false>,
+         warp_each(warps, tuning::hash_warps), window, others, count, scratch, out);
 }
 
 void order_rows(const cuda_executor& exec, const int* others, int count, const row_summary* summaries,
@@ -105,9 +103,8 @@ void write_sparse_columns(const cuda_executor& exec, const window_patterns& wind
 
 void write_rehashed_columns(const cuda_executor& exec, const window_patterns& window, row_span rows,
                             const hash_scratch& scratch, const window_storage& c) {
-  launch(exec, rehashed_columns_kernel,
-         warp_each(rows.count, tuning::hash_warps / 2, rehash_warp_bytes(scratch.plan.table_slots)), window,
-         rows, scratch, c);
+  launch(exec, scratch.plan.pack_b ? rehashed_columns_kernel<true> : rehashed_columns_kernel<false>,
+         warp_each(rows.count, tuning::hash_warps), window, rows, scratch, c);
 }
 
 void write_kept_columns(const cuda_executor& exec, row_span rows, const hash_scratch& scratch,

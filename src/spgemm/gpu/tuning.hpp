@@ -9,8 +9,8 @@ namespace rowmill::spgemm::gpu::tuning {
 
 /// What every card gives a block without being asked.
 inline constexpr int block_shared_bytes = 48 * 1024;
-/// Chunks of 32 products that a warp fetches before it uses the first, to overlap their latency.
-inline constexpr int chunks_in_flight = 4;
+/// Steps of 32 products that a warp fetches before it uses the first, to overlap their latency.
+inline constexpr int steps_in_flight = 4;
 /// About how many warps of these kernels a multiprocessor holds.
 inline constexpr int resident_warps = 32;
 
@@ -18,6 +18,8 @@ inline constexpr int resident_warps = 32;
 
 /// Entries of A's row: each takes a cursor, a head and a scale in registers.
 inline constexpr int short_row_entries = 8;
+/// Narrower merges are bound by memory, and gain nothing.
+inline constexpr int least_merge_ways = 4;
 /// Past this, one thread's serial merge holds up its warp for longer than a warp would take for the row.
 inline constexpr int short_row_products = 80;
 inline constexpr int short_count_threads = 256;
@@ -30,9 +32,9 @@ inline constexpr int short_count_blocks_per_multiprocessor = 32;
 inline constexpr int hash_warps = 4;
 /// Neighbouring rows share a block, and with it B's rows in L1; more would leave a long tail.
 inline constexpr int most_hashed_rows_per_warp = 8;
-/// The smaller table keeps more warps resident; the larger holds every row that can be sorted in registers.
-inline constexpr int small_table_slots = 512;
-inline constexpr int large_table_slots = 1024;
+/// A larger table would keep fewer warps resident, and a fuller one probes too long.
+inline constexpr int table_slots = 512;
+inline constexpr int most_table_words = 384;
 /// Past these, a row is worth a block.
 inline constexpr int most_hashed_words = 8 * 1024;
 inline constexpr int most_hashed_products = 64 * 1024;
@@ -76,8 +78,10 @@ inline constexpr int index_cell_shift = 2;
 /// Sums that a warp holds. Rows that fit the narrow strip leave room for twice the warps.
 inline constexpr int narrow_strip_entries = 128;
 inline constexpr int wide_strip_entries = 512;
-/// A smaller table of slots would make a mesh's words collide.
-inline constexpr int least_strip_table_slots = 256;
+/// A strip's words are hashed without collisions if they are few beside the table, and a multiplier is found.
+inline constexpr int most_mapped_words = 64;
+inline constexpr unsigned map_hash_bytes = 2048;
+inline constexpr int map_hash_attempts = 12;
 inline constexpr int narrow_strip_warps = 4;
 inline constexpr int wide_strip_warps = 2;
 /// More than one, so that rows shorter than their class's mean leave few warps without work.

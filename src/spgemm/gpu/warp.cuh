@@ -2,21 +2,27 @@
 #pragma once
 
 #include <climits>
+#include <cstring>
+#include <type_traits>
 
+#include "core/arithmetic.hpp"
 #include "spgemm/gpu/row_classes.hpp"
 
 namespace rowmill::spgemm::gpu {
 
 inline constexpr unsigned all_lanes = ~0U;
 
-__device__ inline int lane() { return static_cast<int>(threadIdx.x) % warp_size; }
+/// 2^32 over the golden ratio: its multiples spread evenly, and fall in step with nothing.
+inline constexpr unsigned golden_ratio = 2654435769U;
+
+__device__ inline int lane() { return static_cast<int>(threadIdx.x % warp_size); }
 __device__ inline unsigned lanes_below() { return (1U << lane()) - 1; }
 __device__ inline unsigned lanes_through() { return (2U << lane()) - 1; }
-__device__ inline int warps_in_block() { return static_cast<int>(blockDim.x) / warp_size; }
+__device__ inline int warps_in_block() { return static_cast<int>(blockDim.x / warp_size); }
 
 /// Taken from lane 0, which tells the compiler that branches on it do not diverge.
 __device__ inline int warp_in_block() {
-  return __shfl_sync(all_lanes, static_cast<int>(threadIdx.x) / warp_size, 0);
+  return __shfl_sync(all_lanes, static_cast<int>(threadIdx.x / warp_size), 0);
 }
 __device__ inline int warp_in_grid() {
   return (static_cast<int>(blockIdx.x) * warps_in_block()) + warp_in_block();
@@ -53,19 +59,64 @@ __device__ inline unsigned warp_or(unsigned value) {
 }
 #endif
 
-struct lane_prefix {
-  int before;  ///< The sum over the lanes below.
-  int total;
-};
-
-__device__ inline lane_prefix warp_prefix(int value) {
+/// The sum over the lanes below the caller's.
+__device__ inline int warp_sum_below(int value) {
   int through = value;
 #pragma unroll
   for (int distance = 1; distance < warp_size; distance *= 2) {
-    const int lower = __shfl_up_sync(all_lanes, through, distance);
-    if (lane() >= distance) through += lower;
+    // The shuffle itself says whether there is such a lane, which C++ cannot ask.
+    asm volatile(
+        "{ .reg .s32 lower; .reg .pred exists;"
+        "shfl.sync.up.b32 lower|exists, %0, %1, 0, 0xffffffff; @exists add.s32 %0, %0, lower; }"
+        : "+r"(through)
+        : "r"(distance));
   }
-  return {through - value, __shfl_sync(all_lanes, through, warp_size - 1)};
+  return through - value;
+}
+
+/// Calls `visit(0)` to `visit(count - 1)`, side by side. The loop itself does not diverge.
+template <class Visit>
+__device__ __forceinline__ void for_each_in_warp(int count, Visit visit) {
+#pragma unroll 1
+  for (int first = 0; first < count; first += warp_size) {
+    if (first + lane() < count) visit(first + lane());
+  }
+}
+
+/// Reads a struct with the widest loads that its alignment allows; left alone, the compiler reads its fields.
+template <class T>
+__device__ __forceinline__ T load_whole(const T* from) {
+  using part = std::conditional_t<alignof(T) == sizeof(int4), int4, int2>;
+  struct parts {
+    part all[sizeof(T) / sizeof(part)];
+  } loaded;
+#pragma unroll
+  for (unsigned at = 0; at < sizeof(T) / sizeof(part); ++at)
+    loaded.all[at] = reinterpret_cast<const part*>(from)[at];
+  T result;
+  memcpy(&result, &loaded, sizeof(T));
+  return result;
+}
+
+/// Reads a value that no running kernel writes.
+template <class Value>
+__device__ Value load_read_only(const Value* from) {
+  return __ldg(from);
+}
+
+template <class Real>
+__device__ complex_number<Real> load_read_only(const complex_number<Real>* from) {
+  return {__ldg(&from->real), __ldg(&from->imag)};
+}
+
+/// The same pointer to global memory, held in registers. In a loop that diverges, a kernel's argument is
+/// fetched at each use.
+template <class T>
+__device__ T* in_registers(T* pointer) {
+  pointer += threadIdx.z;  // Always 0, which the compiler does not know.
+  asm("" : "+l"(pointer));
+
+  return pointer;
 }
 
 /// Appends the items of the lanes where `holds`, side by side and in order, to a list that warps share.
@@ -77,11 +128,6 @@ __device__ void append_where(bool holds, T item, T* list, int* list_length) {
   if (lane() == 0) first = atomicAdd(list_length, __popc(lanes));
   first = __shfl_sync(all_lanes, first, 0);
   if (holds) list[first + __popc(lanes & lanes_below())] = item;
-}
-
-/// Fibonacci hashing into a table of `slots`.
-__device__ inline int home_slot(int key, int slots) {
-  return static_cast<int>(__umulhi(static_cast<unsigned>(key) * 2654435769U, slots));
 }
 
 /// Hands out consecutive arrays from a block's dynamic shared memory. Each must be a multiple of 16 bytes.

@@ -34,33 +34,32 @@ __global__ void __launch_bounds__(tuning::hash_warps* warp_size)
 
   unsigned* keys = all_keys[warp_in_block()];
   warp_sort<most>(words, [&](int place) { return (kept[place].word * most) + place; }, keys);
-  write_words(words, [&](int rank) { return kept[keys[rank] % most]; }, stages[warp_in_block()], c, position);
-}
-
-__host__ __device__ constexpr int rehash_warp_bytes(int table_slots) {
-  return word_table::bytes(table_slots) +
-         static_cast<int>((tuning::most_scattered_products * sizeof(unsigned)) +
-                          (bit_stage_length * sizeof(bit_code)));
+  write_words(
+      words, [&](int rank) { return load_whole(kept + (keys[rank] % most)); }, stages[warp_in_block()], c,
+      position);
 }
 
 /// For rows whose words were too many to keep.
+template <bool Packed>
 __global__ void __launch_bounds__(tuning::hash_warps* warp_size)
     rehashed_columns_kernel(window_patterns window, row_span rows, hash_scratch scratch, window_storage c) {
+  __shared__ word_table::storage tables[tuning::hash_warps];
+  __shared__ __align__(16) unsigned all_keys[tuning::hash_warps][tuning::table_slots];
+  __shared__ bit_code stages[tuning::hash_warps][bit_stage_length];
   if (warp_in_grid() >= rows.count) return;
-  shared_arrays shared{rehash_warp_bytes(scratch.plan.table_slots)};
-  word_table table{shared, scratch.plan.table_slots};
-  auto* keys = shared.take<unsigned>(tuning::most_scattered_products);
-  auto* stage = shared.take<bit_code>(bit_stage_length);
+  word_table table{tables[warp_in_block()]};
+  unsigned* keys = all_keys[warp_in_block()];
 
   const int row = rows.rows[warp_in_grid()].row;
-  table.add_row(window, scratch.packed, row);
-  warp_sort<tuning::most_scattered_products>(
+  table.reset();
+  table.add_row<Packed>(window, scratch.packed, entries_of(window.a, row));
+  warp_sort<tuning::table_slots>(
       table.size(), [&](int place) { return static_cast<unsigned>(table.at(place).word); }, keys);
   const auto sorted_word = [&](int rank) {
     const int word = static_cast<int>(keys[rank]);
     return masked_word{word, table.mask_of(word)};
   };
-  write_words(table.size(), sorted_word, stage, c, c.offsets[row]);
+  write_words(table.size(), sorted_word, stages[warp_in_block()], c, c.offsets[row]);
 }
 
 }  // namespace rowmill::spgemm::gpu

@@ -11,114 +11,120 @@ namespace rowmill::spgemm::gpu {
 /// All lanes call every function but `at` and `mask_of`.
 class word_table {
  public:
-  __host__ __device__ static constexpr int bytes(int slots) {
-    return static_cast<int>((slots * sizeof(masked_word)) + (warp_size * sizeof(walk_source<no_scale>)) +
-                            ((table_capacity(slots) + warp_size) * sizeof(std::uint16_t)));
+  struct alignas(16) storage {
+    masked_word entries[tuning::table_slots];
+    /// The slots that hold a word, so that neither reading nor clearing scans the table.
+    std::uint16_t used[tuning::most_table_words + warp_size];
+    walk_source<no_scale> sources[warp_size];
+  };
+
+  __device__ explicit word_table(storage& shared) : shared_{shared} {}
+
+  /// Empties the table, whatever its memory held.
+  __device__ void reset() {
+    static_assert(2 * sizeof(masked_word) == sizeof(int4));
+    __syncwarp();
+#pragma unroll
+    for (int first = 0; first < tuning::table_slots / 2; first += warp_size) {
+      reinterpret_cast<int4*>(shared_.entries)[first + lane()] = {vacant, 0, vacant, 0};
+    }
+    __syncwarp();
   }
 
-  __device__ word_table(shared_arrays& shared, int slots)
-      : entries_{shared.take<masked_word>(slots)},
-        sources_{shared.take<walk_source<no_scale>>(warp_size)},
-        used_{shared.take<std::uint16_t>(table_capacity(slots) + warp_size)},
-        slots_{slots} {
-    for (int slot = lane(); slot < slots; slot += warp_size) entries_[slot] = {vacant, 0};
+  /// Empties a table that `add_row` filled.
+  __device__ void clear() {
+    __syncwarp();
+    for_each_in_warp(size_, [&](int place) { shared_.entries[shared_.used[place]] = {vacant, 0}; });
+    size_ = 0;
+    given_up_ = false;
     __syncwarp();
   }
 
   /// Adds the words of a row of C until they are too many, or too much work. Returns all the row's products.
-  __device__ int add_row(const window_patterns& window, packed_rows packed, int row) {
-    const std::int64_t end = window.a.offsets[row + 1];
+  template <bool Packed>
+  __device__ __forceinline__ int add_row(const window_patterns& window, packed_rows packed,
+                                         a_entries entries) {
     int products = 0;
     int work = 0;
-    for (std::int64_t first = window.a.offsets[row]; first < end; first += warp_size) {
+    for (; entries.begin < entries.end; entries.begin += warp_size) {
       segment own;
       int own_products = 0;
-      if (first + lane() < end) {
-        const std::int64_t b_row = window.a.column(first + lane());
+      if (entries.begin + lane() < entries.end) {
+        const std::int64_t b_row = window.a.column(entries.begin + lane());
         own = whole_row(window.b, b_row);
         own_products = own.length();
-        if (packed.words != nullptr) own.end = own.begin + __ldg(packed.lengths + b_row);
+        if constexpr (Packed) own.end = own.begin + __ldg(packed.lengths + b_row);
       }
       products += warp_sum(own_products);
-      if (!complete_) continue;
+      work += warp_sum(own.length());
+      given_up_ = !complete() || work > tuning::most_hashed_words ||
+                  products > tuning::most_hashed_products ||
+                  lanes_where(own.length() > tuning::most_table_words) != 0;
+      if (given_up_) continue;
 
-      const product_walk<> walk{sources_, own};
-      work += walk.total();
-      complete_ = work <= tuning::most_hashed_words && products <= tuning::most_hashed_products &&
-                  lanes_where(own.length() > table_capacity(slots_)) == 0;
-      if (!complete_) continue;
-      if (packed.words != nullptr) {
-        walk.for_each(
-            [&](const auto& step) { return step.active ? packed.words[step.position] : masked_word{}; },
-            [&](const auto& /*step*/, masked_word found) { add(found); });
+      const product_walk<> walk{shared_.sources, own};
+      if constexpr (Packed) {
+        walk.for_each([&](const auto& step) { return load_whole(packed.words + step.position); },
+                      [&](const auto& step, masked_word found) { add(found, step.active); });
       } else {
-        walk.for_each([&](const auto& step) { return column_at(window.b, step); },
-                      [&](const auto& /*step*/, int column) {
-                        add({column >> word_shift, column >= 0 ? 1U << (column & (word_columns - 1)) : 0});
-                      });
+        walk.for_each(fetch_column{window.b.columns}, [&](const auto& step, int column) {
+          add({column >> word_shift, bit_of(column)}, step.active);
+        });
       }
     }
     return products;
   }
 
   /// Whether the table holds the whole row.
-  [[nodiscard]] __device__ bool complete() const { return complete_; }
+  [[nodiscard]] __device__ bool complete() const { return !given_up_ && size_ <= tuning::most_table_words; }
   [[nodiscard]] __device__ int size() const { return size_; }
 
   /// The words, in no order.
-  [[nodiscard]] __device__ masked_word at(int place) const { return entries_[used_[place]]; }
+  [[nodiscard]] __device__ masked_word at(int place) const {
+    return load_whole(shared_.entries + shared_.used[place]);
+  }
 
   /// For a word that is in the table.
   [[nodiscard]] __device__ unsigned mask_of(int word) const {
-    int slot = home_slot(word, slots_);
-    while (entries_[slot].word != word) slot = (slot + 1) & (slots_ - 1);
-    return entries_[slot].mask;
-  }
-
-  __device__ void clear() {
-    __syncwarp();
-    for (int place = lane(); place < size_; place += warp_size) entries_[used_[place]] = {vacant, 0};
-    size_ = 0;
-    complete_ = true;
-    __syncwarp();
+    unsigned slot = home_slot(word);
+    while (shared_.entries[slot].word != word) slot = (slot + 1) % tuning::table_slots;
+    return shared_.entries[slot].mask;
   }
 
  private:
   static constexpr int vacant = -1;
+  static constexpr int unread = -2;
 
-  /// A lane with nothing to add passes an empty mask.
-  __device__ __forceinline__ void add(masked_word found) {
-    if (!complete_) return;
-    int slot = home_slot(found.word, slots_);
+  __device__ static unsigned home_slot(int word) {
+    return word * golden_ratio / ((UINT_MAX / tuning::table_slots) + 1);
+  }
+
+  __device__ __forceinline__ void add(masked_word found, bool active) {
+    unsigned slot = home_slot(found.word);
     // Lanes that read one address are served together, but their atomics queue: look before changing.
-    const masked_word seen = entries_[slot];
-    const unsigned news = seen.word == found.word ? found.mask & ~seen.mask : found.mask;
+    const masked_word seen = load_whole(shared_.entries + slot);
+    const unsigned known = seen.word == found.word ? seen.mask : 0;
+    int holder = active && seen.word != found.word ? unread : found.word;
+    const auto looking = [&] { return holder != found.word && holder != vacant; };
     __syncwarp();
-    int holder = seen.word == found.word ? found.word : vacant - 1;
-    if (news != 0) {
-      if (holder != found.word) {
-        if (seen.word != vacant) slot = (slot + 1) & (slots_ - 1);
-        while ((holder = atomicCAS(&entries_[slot].word, vacant, found.word)) != vacant &&
-               holder != found.word) {
-          slot = (slot + 1) & (slots_ - 1);
-        }
-      }
-      atomicOr(&entries_[slot].mask, news);
+    if (lanes_where(looking()) != 0) {
+      if (size_ > tuning::most_table_words) return;
+      do {
+        if (looking()) holder = atomicCAS(&shared_.entries[slot].word, vacant, found.word);
+        if (looking()) slot = (slot + 1) % tuning::table_slots;
+      } while (lanes_where(looking()) != 0);
+      const unsigned claims = lanes_where(holder == vacant);
+      if (holder == vacant)
+        shared_.used[size_ + __popc(claims & lanes_below())] = static_cast<std::uint16_t>(slot);
+      size_ += __popc(claims);
     }
-    const bool claimed = news != 0 && holder == vacant;
-    const unsigned claims = lanes_where(claimed);
-    if (claimed) used_[size_ + __popc(claims & lanes_below())] = static_cast<std::uint16_t>(slot);
-    size_ += __popc(claims);
-    complete_ = size_ <= table_capacity(slots_);
+    if (active && (found.mask & ~known) != 0) atomicOr(&shared_.entries[slot].mask, found.mask);
     __syncwarp();
   }
 
-  masked_word* entries_;
-  walk_source<no_scale>* sources_;
-  std::uint16_t* used_;  // The slots that hold a word, so that neither reading nor clearing scans the table.
-  int slots_;
+  storage& shared_;
   int size_ = 0;
-  bool complete_ = true;
+  bool given_up_ = false;
 };
 
 }  // namespace rowmill::spgemm::gpu
