@@ -76,7 +76,7 @@ TEST_P(large_products, few_long_rows_that_are_nearly_dense) {
   }
 }
 
-/// Reads what bench/workloads.py writes.
+/// Reads what bench/inputs.py writes.
 host_matrix read_workload(const std::filesystem::path& path) {
   std::ifstream file{path, std::ios::binary};
   file.exceptions(std::ios::failbit);
@@ -94,7 +94,8 @@ TEST_P(large_products, the_wide_workload) {
   const char* variable = std::getenv("ROWMILL_WORKLOADS");
   const std::filesystem::path folder = variable != nullptr ? variable : "";
   if (variable == nullptr || !exists(folder / "wide.B.csr")) {
-    GTEST_SKIP() << "run `python bench/workloads.py gpu DIR wide` and set ROWMILL_WORKLOADS=DIR";
+    GTEST_SKIP() << "run `python3 bench/inputs.py --size gpu --workloads wide`, and set "
+                    "ROWMILL_WORKLOADS=build/workloads/gpu";
   }
   const any_csr left = upload(exec(), read_workload(folder / "wide.A.csr"));
   const any_csr right = upload(exec(), read_workload(folder / "wide.B.csr"));
