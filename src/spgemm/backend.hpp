@@ -5,6 +5,7 @@
 #include <rowmill/core/executor.hpp>
 #include <rowmill/core/macros.hpp>
 #include <rowmill/core/types.hpp>
+#include <rowmill/sparse/semiring.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -40,10 +41,11 @@ struct right_pattern {
 struct window_patterns {
   left_pattern a;
   right_pattern b;
-  type_id value_type = type_id::none;  ///< What `fill` will be given; `none` if it will not be called.
+  type_id value_type = type_id::none;  ///< The result's; `none` for the pattern alone.
+  semiring_kind semiring = semiring_kind::plus_times;
 };
 
-/// The operands' values, at the positions that their offsets give.
+/// The operands' values, at the positions that their offsets give. Null if the semiring reads none.
 struct window_values {
   const void* a = nullptr;
   const void* b = nullptr;
@@ -73,7 +75,8 @@ class window_product {
   /// Writes the window's `rows + 1` offsets, from 0. Called once, first.
   virtual window_size count(std::int64_t* offsets) = 0;
 
-  /// Writes columns and values. Scratch may now grow to `scratch_bytes` in all, which is no less than before.
+  /// Writes columns and values; columns alone if `c.values` is null.
+  /// Scratch may now grow to `scratch_bytes` in all, which is no less than before.
   virtual void fill(const window_values& values, const window_storage& c, std::size_t scratch_bytes) = 0;
 
   /// Writes values alone, for columns that `fill` wrote earlier. It allocates nothing and waits for nothing.
