@@ -1,1 +1,2 @@
-rowmill_add_tests(spgemm_cpu_tests accumulators_test.cpp back_end.cpp partition_test.cpp scratch_test.cpp)
+rowmill_add_tests(spgemm_cpu_tests
+  accumulators_test.cpp back_end.cpp partition_test.cpp repeated_rows_test.cpp scratch_test.cpp)

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "back_end.hpp"
-#include "spgemm/cpu/short_rows.hpp"
+#include "spgemm/cpu/accumulators.hpp"
 #include "spgemm/cpu/tuning.hpp"
 
 namespace rowmill::test {
@@ -82,6 +82,27 @@ TEST_P(at_each_level, short_rows_up_to_the_last_column) {
     made.add_row(row_patterns(tuning::short_row_products, {cols - 1}));
     expect_right(made.a, cols, made.b);
   }
+}
+
+TEST_P(at_each_level, short_rows_that_jump_about_in_a_large_operand) {
+  const host_matrix a = random_matrix(100'000, std::vector<std::int64_t>(500, 4));
+  const host_matrix b = random_matrix(100'000, 50, 7);
+  ASSERT_TRUE(spgemm::cpu::jumps_about(host_window{a, b}.patterns));
+  expect_right(a, b);
+}
+
+TEST_P(at_each_level, rows_of_one_node_share_their_pattern) {
+  row_patterns nodes;
+  for (std::int64_t node = 0; node < 30; ++node) {
+    std::vector<std::int64_t> columns = stepped(node, 14 + node % 2 * 30, 1 + node / 10 % 2);
+    nodes.insert(nodes.end(), 1 + node % 5, columns);
+    // The same length and ends, but another column between them.
+    if (node / 10 == 1) ++columns[5];
+    nodes.push_back(columns);
+  }
+  row_patterns a = nodes;
+  for (auto& columns : a) std::erase_if(columns, [&](std::int64_t row) { return row >= std::ssize(nodes); });
+  expect_right(a, 200, nodes);
 }
 
 TEST_P(at_each_level, rows_with_one_segment) {

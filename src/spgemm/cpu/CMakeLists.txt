@@ -1,3 +1,3 @@
 target_sources(rowmill PRIVATE
-  bitmap.cpp partition.cpp product.cpp rows.cpp scattered_rows.cpp short_rows.cpp sums.cpp word_masks.cpp
-  workspace.cpp)
+  dense_rows.cpp partition.cpp pieces.cpp product.cpp repeated_rows.cpp scattered_rows.cpp short_rows.cpp sums.cpp
+  task.cpp word_masks.cpp workspace.cpp)

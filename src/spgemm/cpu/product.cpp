@@ -1,15 +1,14 @@
-// The CPU's back end. It cuts the window into tasks, shares the scratch among threads, and runs the tasks
-// once to count and once to fill.
+// The CPU's back end. It cuts the window into tasks, shares out the scratch, and runs the tasks once to count
+// and once to fill.
 #include <rowmill/core/buffer.hpp>
 
 #include <algorithm>
 #include <memory>
-#include <numeric>
 #include <span>
+#include <utility>
 
 #include "spgemm/backend.hpp"
-#include "spgemm/cpu/rows.hpp"
-#include "spgemm/cpu/tuning.hpp"
+#include "spgemm/cpu/accumulators.hpp"
 
 namespace rowmill::spgemm {
 namespace cpu {
@@ -17,25 +16,21 @@ namespace {
 
 /// A worker's share of the lists of blocks and tasks, each of which has one element more for its end.
 constexpr std::size_t bookkeeping_bytes =
-    sizeof(task_queue) + (tuning::tasks_per_thread + 1) * (sizeof(cut) + sizeof(std::int64_t) +
-                                                           tuning::blocks_per_task * sizeof(row_block));
-
-std::size_t worker_bytes(workspace_limits limits, type_id value_type) {
-  return bookkeeping_bytes + workspace_bytes(limits, value_type) +
-         sums_bytes(limits.strip_columns, value_type);
-}
+    sizeof(task_queue) + (tuning::tasks_per_thread + 1) *
+                             (sizeof(cut) + sizeof(task_notes) + tuning::blocks_per_task * sizeof(row_block));
 
 std::size_t least_worker_bytes(const window_patterns& window) {
-  return worker_bytes(least_limits(window), window.value_type);
+  return bookkeeping_bytes + bytes_with_sums(least_limits(window), window.value_type);
 }
 
-/// Elements in memory from the executor's resource.
+/// Default-initialised elements in memory from the executor's resource.
 template <class T>
 class scratch_array : public std::span<T> {
  public:
   scratch_array() = default;
   scratch_array(const cpu_executor& exec, std::int64_t count) : memory_{exec, count, sizeof(T)} {
     std::span<T>::operator=({static_cast<T*>(memory_.data()), static_cast<std::size_t>(count)});
+    std::uninitialized_default_construct(this->begin(), this->end());
   }
 
  private:
@@ -45,56 +40,42 @@ class scratch_array : public std::span<T> {
 class cpu_product final : public window_product {
  public:
   cpu_product(const cpu_executor& exec, const window_patterns& window, std::size_t scratch_bytes)
-      : exec_{exec} {
-    const vector_level level = vector_level_of(exec);
+      : exec_{exec}, spare_bytes_{std::max(scratch_bytes, least_worker_bytes(window))} {
+    pass_.level = vector_level_of(exec);
     pass_.window = window;
-    pass_.leaf = {short_row_sorter_for(level), product_sorter_for(level), bitmap_leaves_for(level)};
-    if (window.value_type != type_id::none) pass_.leaf.sums = sum_leaves_for(window.value_type, level);
-
-    const std::size_t affordable = std::max<std::size_t>(1, scratch_bytes / least_worker_bytes(window));
-    team_.threads = static_cast<int>(std::min<std::size_t>(thread_count(exec), affordable));
-    queues_ = {exec, team_.threads};
-    team_.queues = queues_.data();
+    pass_.a_jumps_about = jumps_about(window);
+    if (window.value_type != type_id::none) pass_.sums = sum_leaves_for(window.value_type, pass_.level);
+    form_team();
     const window_work work = partition();
     products_ = work.products;
-
-    const std::size_t for_workers =
-        scratch_bytes - std::min(scratch_bytes, team_.threads * bookkeeping_bytes);
-    const workspace_limits limits = limits_within(window, work.heaviest_block, for_workers / team_.workers);
-    pass_.strip_columns = limits.strip_columns;
-    workspace_bytes_ = workspace_bytes(limits, window.value_type);
-    workspaces_ = {exec, team_.workers, workspace_bytes_};
-    for (int worker = 0; worker < team_.workers; ++worker)
-      make_workspace(memory_of(worker), limits, window.value_type);
-
-    const std::size_t promised =
-        team_.workers * (workspace_bytes_ + sums_bytes(limits.strip_columns, window.value_type));
-    masks_ = {exec, window, products_, team_, for_workers - std::min(for_workers, promised)};
-    pass_.masks = masks_.exist() ? &masks_ : nullptr;
+    make_workspaces(work.heaviest_block);
+    if (!prepare_for_repeats() && products_ > tuning::short_row_products * window.a.rows)
+      prepare_for_long_rows();
   }
 
   window_size count(std::int64_t* offsets) override {
     pass_.counted_offsets = offsets;
-    team_.run(tasks(), [&](int worker, int task) {
-      first_slots_[task + 1] = run_task(pass_, workspace_of(worker), cuts_[task], cuts_[task + 1], 0);
+    team_.run(tasks(), [&](int worker, int index) { count_task(worker, index); });
+    std::int64_t entries = 0;
+    for (task_notes& notes : notes_) notes.first_slot = std::exchange(entries, entries + notes.entries);
+    offsets[0] = 0;
+    team_.run(tasks(), [&](int /*worker*/, int index) {
+      const std::int64_t first = notes_[index].first_slot;
+      for (std::int64_t& offset :
+           std::span{offsets + cuts_[index].row + 1, offsets + cuts_[index + 1].row + 1})
+        offset += first;
     });
-    offsets[0] = first_slots_[0] = 0;
-    std::partial_sum(first_slots_.begin(), first_slots_.end(), first_slots_.begin());
-    if (tasks() > 1) {
-      team_.run(tasks(), [&](int /*worker*/, int task) {
-        std::for_each(offsets + cuts_[task].row + 1, offsets + cuts_[task + 1].row + 1,
-                      [first = first_slots_[task]](std::int64_t& offset) { offset += first; });
-      });
-    }
-    return {products_, first_slots_.back()};
+    return {products_, entries};
   }
 
   void fill(const window_values& values, const window_storage& c, std::size_t /*scratch_bytes*/) override {
-    if (sums_.data() == nullptr) allocate_sums();
-    for (int worker = 0; worker < team_.workers; ++worker) workspace_of(worker).cleared_sums = 0;
+    allocate_sums();
     compute(phase::fill, values, c);
-    masks_ = {};
+    // Refilling marks nothing, so a plan need not hold these.
+    for (task_notes& notes : notes_) notes.kept = {};
+    kept_ = {};
     pass_.masks = nullptr;
+    masks_ = {};
   }
 
   void refill(const window_values& values, const window_storage& c) override {
@@ -102,12 +83,20 @@ class cpu_product final : public window_product {
   }
 
  private:
-  [[nodiscard]] int tasks() const { return static_cast<int>(cuts_.size()) - 1; }
+  [[nodiscard]] int tasks() const { return static_cast<int>(notes_.size()); }
 
   [[nodiscard]] void* memory_of(int worker) const {
-    return static_cast<std::byte*>(workspaces_.data()) + worker * workspace_bytes_;
+    return static_cast<std::byte*>(workspaces_.data()) + workspaces_.bytes() / team_.workers * worker;
   }
   [[nodiscard]] workspace& workspace_of(int worker) const { return workspace_in(memory_of(worker)); }
+
+  void form_team() {
+    const std::size_t affordable = spare_bytes_ / least_worker_bytes(pass_.window);
+    team_.threads = static_cast<int>(std::min<std::size_t>(thread_count(exec_), affordable));
+    spare_bytes_ -= team_.threads * bookkeeping_bytes;
+    queues_ = {exec_, team_.threads};
+    team_.queues = queues_.data();
+  }
 
   void hire_for(std::int64_t work) {
     team_.workers =
@@ -119,15 +108,63 @@ class cpu_product final : public window_product {
     const std::int64_t overhead = overhead_of(window.a, 0, window.a.rows);
     const std::int64_t most_blocks =
         std::int64_t{team_.threads} * tuning::tasks_per_thread * tuning::blocks_per_task;
-    const scratch_array<row_block> blocks{exec_, std::min(overhead / 1024 + 1, most_blocks) + 1};
+    const scratch_array<row_block> blocks{exec_,
+                                          std::min(overhead / tuning::least_block_work + 1, most_blocks) + 1};
     hire_for(overhead);
     const window_work work = weigh_blocks(window, team_, blocks);
     hire_for(work.total);
-    const int count = team_.workers == 1 ? 1 : team_.workers * tuning::tasks_per_thread;
-    cuts_ = {exec_, count + 1};
-    first_slots_ = {exec_, count + 1};
+    notes_ = {exec_, team_.workers == 1 ? 1 : team_.workers * tuning::tasks_per_thread};
+    cuts_ = {exec_, tasks() + 1};
     place_cuts(window, blocks, work.total, cuts_);
     return work;
+  }
+
+  /// Sets room aside for the dense sums too.
+  void make_workspaces(std::int64_t heaviest_row) {
+    const type_id value_type = pass_.window.value_type;
+    const workspace_limits limits = limits_within(pass_.window, heaviest_row, spare_bytes_ / team_.workers);
+    spare_bytes_ -= team_.workers * bytes_with_sums(limits, value_type);
+    pass_.strip_columns = limits.strip_columns;
+    workspaces_ = {exec_, team_.workers, workspace_bytes(limits, value_type)};
+    for (int worker = 0; worker < team_.workers; ++worker)
+      make_workspace(memory_of(worker), limits, value_type);
+  }
+
+  bool prepare_for_repeats() {
+    const std::int64_t rows = pass_.window.a.rows;
+    if (rows * sizeof(shape_id) + team_.workers * sizeof(shape_book) > spare_bytes_ ||
+        !rows_seem_to_repeat(pass_.window))
+      return false;
+    books_ = {exec_, team_.workers};
+    row_shapes_ = {exec_, rows};
+    pass_.row_shapes = row_shapes_.data();
+    return true;
+  }
+
+  void prepare_for_long_rows() {
+    masks_ = {exec_, pass_.window, products_, team_, spare_bytes_};
+    if (masks_.exist()) pass_.masks = &masks_;
+    const left_pattern& a = pass_.window.a;
+    const std::size_t wanted = tuning::kept_bytes_per_entry * (a.offsets[a.rows] - a.offsets[0]);
+    const auto each = static_cast<std::int64_t>(std::min(wanted, spare_bytes_ - masks_.bytes()) /
+                                                sizeof(std::uint64_t) / team_.workers);
+    kept_ = {exec_, each * team_.workers};
+    for (int worker = 0; worker < team_.workers; ++worker)
+      workspace_of(worker).room_to_keep = {kept_.data() + worker * each, each};
+  }
+
+  void count_task(int worker, int index) {
+    workspace& space = workspace_of(worker);
+    task_notes notes{.kept = space.room_to_keep};
+    if (!books_.empty()) {
+      notes.shapes = &books_[worker];
+      std::fill(row_shapes_.begin() + cuts_[index].row, row_shapes_.begin() + cuts_[index + 1].row, no_shape);
+    }
+    task work{pass_, space, notes, 0};
+    run_task(work, cuts_[index], cuts_[index + 1]);
+    space.room_to_keep = notes.kept.rest();
+    notes.entries = work.slot;
+    notes_[index] = notes;
   }
 
   /// Strips narrow to the widest that counting met, so a product without dense rows holds few sums.
@@ -137,9 +174,10 @@ class cpu_product final : public window_product {
       widest = std::max(widest, workspace_of(worker).widest_strip);
     pass_.strip_columns = widest;
     const std::size_t bytes = sums_bytes(widest, pass_.window.value_type);
-    sums_ = {exec_, team_.workers, bytes};
+    if (sums_.data() == nullptr) sums_ = {exec_, team_.workers, bytes};
     for (int worker = 0; worker < team_.workers; ++worker) {
       workspace_of(worker).sums = static_cast<std::byte*>(sums_.data()) + worker * bytes;
+      workspace_of(worker).cleared_sums = 0;
     }
   }
 
@@ -148,22 +186,27 @@ class cpu_product final : public window_product {
     pass_.values = values;
     pass_.c = c;
     pass_.value_bytes = static_cast<std::int64_t>(size_of(pass_.window.value_type));
-    team_.run(tasks(), [&](int worker, int task) {
-      run_task(pass_, workspace_of(worker), cuts_[task], cuts_[task + 1], c.offsets[0] + first_slots_[task]);
+    team_.run(tasks(), [&](int worker, int index) {
+      task_notes notes = notes_[index];
+      task work{pass_, workspace_of(worker), notes, c.offsets[0] + notes.first_slot};
+      run_task(work, cuts_[index], cuts_[index + 1]);
     });
   }
 
   cpu_executor exec_;
+  std::size_t spare_bytes_;  // Of the scratch, neither held nor set aside.
   pass pass_;
   team team_;
   std::int64_t products_ = 0;
   scratch_array<task_queue> queues_;
   scratch_array<cut> cuts_;
-  scratch_array<std::int64_t> first_slots_;  // Of each task, from 0.
-  std::size_t workspace_bytes_ = 0;
+  scratch_array<task_notes> notes_;
   buffer workspaces_;
   buffer sums_;
+  scratch_array<shape_book> books_;
+  scratch_array<shape_id> row_shapes_;
   word_masks masks_;
+  scratch_array<std::uint64_t> kept_;
 };
 
 }  // namespace

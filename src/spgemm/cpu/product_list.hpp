@@ -1,10 +1,12 @@
 // What the two sorting accumulators fill in: products listed one by one, and the order in which to add them.
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <cstring>
+#include <span>
 
 #include "spgemm/cpu/segments.hpp"
+#include "spgemm/cpu/tuning.hpp"
 #include "spgemm/cpu/vector_levels.hpp"
 
 namespace rowmill::spgemm::cpu {
@@ -20,18 +22,116 @@ struct product_list {
   std::uint64_t* spare_keys = nullptr;
 };
 
-/// Copies a segment's columns. It copies more where B has more, since a fixed length needs no branch.
-ROWMILL_LEAF void list_columns(const right_pattern& b, segment from, std::int32_t* list) {
-  constexpr std::int64_t step = 8;
-  if (from.begin + from.length + step > b.nnz) [[unlikely]] {
-    std::copy_n(b.columns + from.begin, from.length, list);
-    return;
+/// Segments are copied in steps, and further than they reach: a fixed length needs no branch, and the next
+/// segment overwrites what was too much.
+inline constexpr std::int64_t list_step = 4;
+
+/// Stands in for the terms where only columns are listed.
+struct no_terms {
+  ROWMILL_LEAF void operator()(std::int64_t /*entry*/, std::int64_t /*from*/, std::int64_t /*to*/,
+                               std::int64_t /*count*/) const {}
+};
+
+/// Appends segments to a list. `terms(entry, from, to, count)` is to list the terms of `count` of B's
+/// entries.
+template <class Terms>
+class list_writer {
+ public:
+  ROWMILL_LEAF list_writer(const right_pattern& b, const product_list& list, Terms terms)
+      : from_{b.columns},
+        to_{list.columns},
+        last_safe_{b.nnz - 2 * list_step},
+        terms_{terms},
+        two_steps_{b.nnz > tuning::one_step_entries * b.rows} {}
+
+  ROWMILL_LEAF void append(std::int64_t entry, segment part, std::int64_t position) const {
+    if (part.begin + part.length > last_safe_) [[unlikely]] {
+      for (std::int64_t done = 0; done < part.length; ++done)
+        copy<1>(entry, part.begin + done, position + done);
+    } else if (two_steps_) {
+      copy_in_steps<2 * list_step>(entry, part, position);
+    } else {
+      copy_in_steps<list_step>(entry, part, position);
+    }
   }
-  std::memcpy(list, b.columns + from.begin, step * sizeof *list);
-  for (std::int64_t done = step; done < from.length; done += step) {
-    std::memcpy(list + done, b.columns + from.begin + done, step * sizeof *list);
-    asm("");  // Keeps the loop from becoming a call.
+
+ private:
+  template <int Count>
+  ROWMILL_LEAF void copy(std::int64_t entry, std::int64_t from, std::int64_t to) const {
+    typedef std::int32_t columns __attribute__((vector_size(4 * Count), aligned(4), may_alias));
+    *reinterpret_cast<columns*>(to_ + to) = *reinterpret_cast<const columns*>(from_ + from);
+    terms_(entry, from, to, Count);
   }
+
+  template <int Count>
+  ROWMILL_LEAF void copy_in_steps(std::int64_t entry, segment part, std::int64_t position) const {
+    copy<Count>(entry, part.begin, position);
+    if (part.length <= Count) [[likely]]
+      return;
+    for (std::int64_t done = Count; done < part.length; done += Count) {
+      copy<Count>(entry, part.begin + done, position + done);
+      asm("");  // Keeps the compiler from making this loop a call, or a longer one.
+    }
+  }
+
+  const std::int32_t* from_;
+  std::int32_t* to_;
+  std::int64_t last_safe_;
+  Terms terms_;
+  bool two_steps_;
+};
+
+/// Lists segments from `position` on, and returns the position after them.
+template <class Terms>
+ROWMILL_LEAF std::int64_t list_segments(list_writer<Terms> writer, std::span<const segment> segments,
+                                        std::int64_t position) {
+  for (std::size_t entry = 0; entry < segments.size(); ++entry) {
+    const segment part = segments[entry];
+    writer.append(static_cast<std::int64_t>(entry), part, position);
+    position += part.length;
+  }
+  return position;
+}
+
+/// The position of each listed entry's products, and the end of all.
+using entry_starts = std::array<std::uint32_t, tuning::batch_entries + 1>;
+
+/// Rows of A whose entries are to be listed, as long as their products fit.
+struct row_run {
+  std::int64_t first = 0;
+  std::int64_t count = 0;
+  std::int64_t most_products = 0;
+  bool fetches_ahead = false;
+};
+
+/// Lists whole rows of B, and returns for how many of A's entries. `b` is what is fetched ahead.
+template <class Terms>
+ROWMILL_LEAF std::int64_t list_rows(const list_writer<Terms> writer, const left_pattern& a,
+                                    const stored_rows b, const row_run run, entry_starts& starts) {
+  const std::int64_t first = a.offsets[run.first];
+  const std::int64_t entries = std::min(a.offsets[run.first + run.count] - first, tuning::batch_entries);
+  const bool fetches = run.fetches_ahead && can_look_ahead(a, first + entries);
+  starts[0] = 0;
+  return with_columns(a, first, [&](const auto* named) __attribute__((always_inline)) {
+    std::int64_t position = 0;
+    for (std::int64_t entry = 0; entry < entries; ++entry) {
+      if (fetches) b.fetch_ahead(named + entry);
+      const std::int64_t begin = b.offsets[named[entry]];
+      const std::int64_t length = b.offsets[named[entry] + std::int64_t{1}] - begin;
+      if (position + length > run.most_products) return entry;
+      writer.append(entry, {begin, length}, position);
+      position += length;
+      starts[entry + 1] = static_cast<std::uint32_t>(position);
+    }
+    return entries;
+  });
+}
+
+/// The same without terms.
+ROWMILL_LEAF std::int64_t list_columns(const window_patterns& window, const row_run& run,
+                                       const product_list& list, entry_starts& starts) {
+  return list_rows(list_writer{window.b, list, no_terms{}}, window.a, {window.b.offsets, window.b.columns},
+                   run, starts);
 }
 
 }  // namespace rowmill::spgemm::cpu

@@ -1,9 +1,9 @@
-#include "spgemm/cpu/scattered_rows.hpp"
-
+// Scattered rows: products that are far apart and rarely meet. They are listed and sorted by column, so the
+// work does not depend on how many columns lie between them.
 #include <numeric>
 
+#include "spgemm/cpu/accumulators.hpp"
 #include "spgemm/cpu/sorting_networks.hpp"
-#include "spgemm/cpu/tuning.hpp"
 
 namespace rowmill::spgemm::cpu {
 namespace {
@@ -75,8 +75,8 @@ ROWMILL_LEAF void make_keys(const std::int32_t* columns, int products, column_ra
 }
 
 template <class Level>
-ROWMILL_LEAF std::int64_t sort_products(const product_list& list, std::int64_t products, column_range span) {
-  if (products > tuning::most_network_products) return sort_by_long_keys(list, products, span);
+ROWMILL_LEAF std::int64_t sort_by_short_keys(const product_list& list, std::int64_t products,
+                                             column_range span) {
   const auto count = static_cast<int>(products);
   const int used = (count + Level::lanes - 1) / Level::lanes;
   const int length = std::max(networks::step, 1 << bits_for(used));
@@ -106,12 +106,43 @@ ROWMILL_LEAF std::int64_t sort_products(const product_list& list, std::int64_t p
   return falls < 0 ? sort_by_long_keys(list, products, span) : entries;
 }
 
+/// Removes from the order the products whose columns are not `kept`, and returns how many are left.
+std::int64_t drop_without_slot(const product_list& list, std::int64_t products,
+                               std::span<const std::int32_t> kept) {
+  auto next = kept.begin();
+  std::int64_t left = 0;
+  for (const std::uint32_t code : std::span{list.order, list.order + products}) {
+    const std::int32_t column = list.columns[code / 2];
+    while (next != kept.end() && *next < column) ++next;
+    if (next != kept.end() && *next == column) list.order[left++] = code;
+  }
+  return left;
+}
+
 }  // namespace
 
-product_sorter product_sorter_for(vector_level level) {
-  return dispatch_level(level, []<class Level>(Level) -> product_sorter {
-    return Level::template compiled<sort_products<Level>>;
+std::int64_t sort_products(vector_level level, const product_list& list, std::int64_t products,
+                           column_range span) {
+  if (products > tuning::most_network_products) return sort_by_long_keys(list, products, span);
+  return dispatch_level(level, [&]<class Level>(Level) {
+    return compiled<Level, sort_by_short_keys<Level>>(list, products, span);
   });
+}
+
+std::int64_t scattered_row(const task& work, const piece& part, slot_range slots) {
+  const product_list& list = work.space.list;
+  std::int64_t products = 0;
+  for_each_batch(work, part, [&](const scaled_segments& batch) {
+    products = work.kind == phase::count
+                   ? list_segments(list_writer{*batch.b, list, no_terms{}}, batch.segments, products)
+                   : work.sums.list_segments(batch, list, products);
+  });
+  const std::int64_t entries = sort_products(work.level, list, products, part.span);
+  if (work.kind == phase::count) return entries;
+  if (work.kind == phase::fill) slots.count = entries;
+  if (slots.count < entries) products = drop_without_slot(list, products, work.stored_columns(slots));
+  work.add_in_order(products, slots);
+  return entries;
 }
 
 }  // namespace rowmill::spgemm::cpu

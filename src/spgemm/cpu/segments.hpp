@@ -3,9 +3,11 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 
 #include "spgemm/backend.hpp"
+#include "spgemm/cpu/tuning.hpp"
 
 namespace rowmill::spgemm::cpu {
 
@@ -42,6 +44,40 @@ inline segment part_of_row(const right_pattern& b, std::int64_t row, column_rang
   const std::int64_t through =
       range.end < b.cols ? count_below(b.columns + begin, length, range.end) : length;
   return {begin + before, through - before};
+}
+
+/// Calls `function` with A's columns from an entry on, in their own type.
+template <class Function>
+[[gnu::always_inline]] inline auto with_columns(const left_pattern& a, std::int64_t entry,
+                                                Function function) {
+  return a.wide_columns ? function(static_cast<const std::int64_t*>(a.columns) + entry)
+                        : function(static_cast<const std::int32_t*>(a.columns) + entry);
+}
+
+/// The arrays of B, or of its word masks. Without values, `value_bytes` is 0.
+struct stored_rows {
+  const std::int64_t* offsets = nullptr;
+  const std::int32_t* columns = nullptr;
+  const void* values = nullptr;
+  std::int64_t value_bytes = 0;
+
+  /// Starts to fetch both ends of a row that a later entry of A names, and the offsets of a still later one.
+  /// g++ drops a call that only prefetches, unless it is inlined first.
+  template <class Index>
+  [[gnu::always_inline]] void fetch_ahead(const Index* named) const {
+    __builtin_prefetch(offsets + named[2 * tuning::prefetch_entries]);
+    const std::int64_t* ends = offsets + named[tuning::prefetch_entries];
+    __builtin_prefetch(columns + ends[0]);
+    __builtin_prefetch(columns + ends[1]);
+    if (value_bytes == 0) return;
+    __builtin_prefetch(static_cast<const std::byte*>(values) + ends[0] * value_bytes);
+    __builtin_prefetch(static_cast<const std::byte*>(values) + ends[1] * value_bytes);
+  }
+};
+
+/// Whether `fetch_ahead` stays within A for the entries before `end_entry`.
+inline bool can_look_ahead(const left_pattern& a, std::int64_t end_entry) {
+  return end_entry + 2 * tuning::prefetch_entries <= a.offsets[a.rows];
 }
 
 /// The products of a range of A's entries.

@@ -1,5 +1,9 @@
-#include "spgemm/cpu/short_rows.hpp"
+// Short rows. Loops over so few products would mispredict at every turn, so neighbouring rows are listed in
+// one flat loop and sorted together, one row in each lane of a sorting network.
+#include <array>
+#include <utility>
 
+#include "spgemm/cpu/accumulators.hpp"
 #include "spgemm/cpu/sorting_networks.hpp"
 
 namespace rowmill::spgemm::cpu {
@@ -36,43 +40,30 @@ ROWMILL_LEAF void transpose_quads(Keys* keys, std::index_sequence<Lane...> /*lan
   }
 }
 
-/// Lists the columns of as many rows as are short, and returns the most products that one of them has.
-template <int Lanes, class Index>
-ROWMILL_LEAF int list_rows(const window_patterns& window, std::int64_t row, std::int64_t end_row,
-                           segment* segments, const product_list& list, row_starts& starts, short_run& run) {
-  const right_pattern b = window.b;
-  const std::int64_t* offsets = window.a.offsets + row;
-  const auto rows = static_cast<int>(std::min<std::int64_t>(Lanes, end_row - row));
-  const Index* named = static_cast<const Index*>(window.a.columns) + offsets[0];
-  const std::int64_t entries = std::min(offsets[rows] - offsets[0], tuning::batch_entries);
-  const std::int64_t room = std::min<std::int64_t>(list.capacity, std::int64_t{Lanes} * short_row_products);
-  std::int32_t* columns = list.columns;
+/// Neighbouring short rows.
+struct short_run {
+  int rows = 0;
+  int longest = 0;  ///< In products.
+  row_starts starts;
+};
 
-  std::array<std::uint32_t, tuning::batch_entries + 1> before;  // The products before each entry.
-  before[0] = 0;
-  std::int64_t listed = 0;
-  for (std::int64_t products = 0; listed < entries; ++listed) {
-    const segment found = whole_row(b, named[listed]);
-    if (products + found.length > room) break;
-    list_columns(b, found, columns + products);
-    segments[listed] = found;
-    products += found.length;
-    before[listed + 1] = static_cast<std::uint32_t>(products);
-  }
-
+/// Takes rows until one is long, or has entries that were not listed.
+ROWMILL_LEAF void find_run(const std::int64_t* offsets, std::int64_t rows, std::int64_t listed,
+                           const entry_starts& entries, int lanes, short_run& run) {
+  const std::int64_t first_entry = offsets[0];
   std::uint32_t longest = 0;
   std::uint32_t start = 0;
   int lane = 0;
-  for (; lane < rows && offsets[lane + 1] - offsets[0] <= listed; ++lane) {
-    const std::uint32_t end = before[offsets[lane + 1] - offsets[0]];
+  for (; lane < rows && offsets[lane + 1] - first_entry <= listed; ++lane) {
+    const std::uint32_t end = entries[offsets[lane + 1] - first_entry];
     if (end - start > short_row_products) break;
     longest = std::max(longest, end - start);
-    starts[lane] = std::exchange(start, end);
+    run.starts[lane] = std::exchange(start, end);
   }
   run.rows = lane;
-  run.products = static_cast<int>(start);
-  for (; lane <= Lanes; ++lane) starts[lane] = start;
-  return static_cast<int>(longest);
+  run.longest = static_cast<int>(longest);
+  run.starts[lanes] = start;
+  for (; lane < lanes; ++lane) run.starts[lane] = start;
 }
 
 /// Puts each row's keys in its lane: the column, and below it the product's position in the row.
@@ -95,6 +86,18 @@ ROWMILL_LEAF void load_lanes(const std::int32_t* columns, const row_starts& star
   for (; first < padded_length(longest); ++first) keys[first] = vector{} + padding_key;
 }
 
+template <std::size_t First, class Keys>
+ROWMILL_LEAF void store_quad(const Keys& keys, std::uint32_t* to) {
+  const quad part = __builtin_shufflevector(keys, keys, First, First + 1, First + 2, First + 3);
+  std::memcpy(to, &part, sizeof part);
+}
+
+template <class Keys, std::size_t... Lane>
+ROWMILL_LEAF void store_quads(const Keys* block, const row_starts& starts, std::uint32_t* order,
+                              std::index_sequence<Lane...> /*lanes*/) {
+  (store_quad<Lane / quad_lanes * quad_lanes>(block[Lane % quad_lanes], order + starts[Lane]), ...);
+}
+
 /// Writes the lanes back as one list. A row's padding lands on later rows, at positions no later than its
 /// own, so going backwards through the positions and forwards through the rows overwrites all of it.
 template <class Level>
@@ -104,25 +107,17 @@ ROWMILL_LEAF void store_lanes(const typename Level::keys* keys, const row_starts
     typename Level::keys block[quad_lanes];
     for (int index = 0; index < quad_lanes; ++index) block[index] = keys[first + index];
     transpose_quads(block, std::make_index_sequence<Level::lanes>{});
-#pragma GCC unroll 16
-    for (int lane = 0; lane < Level::lanes; ++lane) {
-      const auto& from = block[lane % quad_lanes];
-      const int at = lane / quad_lanes * quad_lanes;
-      const quad part{from[at], from[at + 1], from[at + 2], from[at + 3]};
-      std::memcpy(order + first + starts[lane], &part, sizeof part);
-    }
+    store_quads(block, starts, order + first, std::make_index_sequence<Level::lanes>{});
   }
 }
 
+/// Finds the length of each row of C, and writes the list's order if `ordered`.
 template <class Level>
-ROWMILL_LEAF void sort_short_rows(const window_patterns& window, std::int64_t row, std::int64_t end_row,
-                                  segment* segments, const product_list& list, bool ordered, short_run& run) {
+ROWMILL_LEAF void sort_run(const short_run& run, const product_list& list, bool ordered,
+                           typename Level::keys& row_lengths) {
   using vector = typename Level::keys;
-  row_starts starts;
-  const int longest =
-      window.a.wide_columns
-          ? list_rows<Level::lanes, std::int64_t>(window, row, end_row, segments, list, starts, run)
-          : list_rows<Level::lanes, std::int32_t>(window, row, end_row, segments, list, starts, run);
+  const row_starts& starts = run.starts;
+  const int longest = run.longest;
   vector start;
   vector end;
   std::memcpy(&start, starts.data(), sizeof start);
@@ -142,16 +137,48 @@ ROWMILL_LEAF void sort_short_rows(const window_patterns& window, std::int64_t ro
     lengths += is_new;
     previous = column;
   }
-  std::memcpy(run.lengths.data(), &lengths, sizeof lengths);
+  row_lengths = lengths;
   if (ordered) store_lanes<Level>(keys, starts, longest, list.order);
+}
+
+template <class Level>
+ROWMILL_LEAF std::int64_t compute_run(task& work, std::int64_t row, std::int64_t limit) {
+  const product_list& list = work.space.list;
+  const bool counts = work.kind == phase::count;
+  const row_run rows{row, std::min<std::int64_t>(Level::lanes, limit - row),
+                     std::min<std::int64_t>(list.capacity, Level::lanes * short_row_products),
+                     work.a_jumps_about};
+  entry_starts entries;
+  const std::int64_t listed = counts ? compiled<Level, list_columns>(work.window, rows, list, entries)
+                                     : work.sums.list_rows(work.window, work.values, rows, list, entries);
+  short_run run;
+  find_run(work.window.a.offsets + row, rows.count, listed, entries, Level::lanes, run);
+  typename Level::keys lengths;
+  sort_run<Level>(run, list, !counts, lengths);
+
+  std::int64_t slot = work.slot;
+  if (counts) {
+    std::int64_t* ends = work.counted_offsets + row + 1;
+    for (int lane = 0; lane < run.rows; ++lane) ends[lane] = slot += lengths[lane];
+  } else {
+    const slot_range slots = work.slots_of(row, run.rows);
+    if (work.kind == phase::refill) {
+      std::uint32_t unmasked = 0;
+      for (int lane = 0; lane < Level::lanes; ++lane) unmasked += lengths[lane];
+      if (unmasked != slots.count) return 0;
+    }
+    work.add_in_order(run.starts[Level::lanes], slots);
+    slot += slots.count;
+  }
+  work.slot = slot;
+  return run.rows;
 }
 
 }  // namespace
 
-short_row_sorter short_row_sorter_for(vector_level level) {
-  return dispatch_level(level, []<class Level>(Level) -> short_row_sorter {
-    return Level::template compiled<sort_short_rows<Level>>;
-  });
+std::int64_t short_rows(task& work, std::int64_t row, std::int64_t limit) {
+  return dispatch_level(
+      work.level, [&]<class Level>(Level) { return compiled<Level, compute_run<Level>>(work, row, limit); });
 }
 
 }  // namespace rowmill::spgemm::cpu

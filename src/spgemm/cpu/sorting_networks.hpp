@@ -146,14 +146,14 @@ template <class Level>
 ROWMILL_LEAF void sort_lanes(typename Level::keys* keys, int length) {
   using namespace networks;
   for (int first = 0; first < length; first += largest) {
-    Level::template compiled<apply_network<Level>, void>(keys + first, std::min(largest, length - first));
+    compiled<Level, apply_network<Level>>(keys + first, std::min(largest, length - first));
   }
   const int padded = padded_length(length);
   for (int run = 2 * largest; run <= padded; run *= 2) {
     for (int first = 0; first < padded; first += run) {
       for (int low = first, high = first + run - 1; low < high; ++low, --high) order(keys[low], keys[high]);
     }
-    Level::template compiled<sort_bitonic<Level>, void>(keys, padded, run / 2);
+    compiled<Level, sort_bitonic<Level>>(keys, padded, run / 2);
   }
 }
 
@@ -171,7 +171,7 @@ ROWMILL_LEAF void merge_lanes(typename Level::keys* keys, int length) {
     keys[low] = front;
     keys[high] = back;
   }
-  Level::template compiled<sort_bitonic<Level>, void>(keys, length, length);
+  compiled<Level, sort_bitonic<Level>>(keys, length, length);
   if constexpr (Merged < Level::lanes) merge_lanes<Level, 2 * Merged>(keys, length);
 }
 

@@ -7,6 +7,7 @@
 
 #include "spgemm/cpu/product_list.hpp"
 #include "spgemm/cpu/segments.hpp"
+#include "spgemm/cpu/shape_book.hpp"
 
 namespace rowmill::spgemm::cpu {
 
@@ -24,12 +25,22 @@ struct dense_sums {
   std::int64_t first_column = 0;
 };
 
+/// Neighbouring rows of A, each of which has a shape.
+struct shaped_rows {
+  std::int64_t first = 0;
+  std::int64_t count = 0;
+  const shape_id* ids = nullptr;  ///< From the first row's on.
+  const row_shape* shapes = nullptr;
+};
+
 struct sum_leaves {
   /// Sets sums to what they are before their first term.
   void (*clear)(void* sums, std::int64_t count);
 
-  /// Writes each product's term, and perhaps an overrun. Returns the number of products.
-  std::int64_t (*list_terms)(const scaled_segments& from, void* terms);
+  /// These two list columns and terms, as the functions of the same names do.
+  std::int64_t (*list_segments)(const scaled_segments& from, const product_list& list, std::int64_t position);
+  std::int64_t (*list_rows)(const window_patterns& window, const window_values& values, const row_run& run,
+                            const product_list& list, entry_starts& starts);
 
   /// Follows `list.order` through `products` terms, and writes the sums and columns of their `entries`.
   void (*add_in_order)(const product_list& list, std::int64_t products, std::int64_t entries, void* values,
@@ -37,6 +48,10 @@ struct sum_leaves {
 
   /// Writes the values of a row that has only one segment.
   void (*scale)(const scaled_segments& from, void* values);
+
+  /// Adds the rows' products to their cleared `sums` in C.
+  void (*add_shaped)(const window_patterns& window, const window_values& values, const shaped_rows& rows,
+                     void* sums);
 
   void (*add_dense)(const scaled_segments& from, dense_sums to);
 

@@ -1,6 +1,7 @@
 // Every threshold of the CPU's back end, with its reason. None of them changes a bit of the result.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace rowmill::spgemm::cpu::tuning {
@@ -15,16 +16,53 @@ inline constexpr std::int64_t least_thread_work = 1 << 15;
 inline constexpr int tasks_per_thread = 32;
 /// Work is summed over blocks of rows, and only blocks that hold a cut are walked again, serially.
 inline constexpr int blocks_per_task = 16;
+/// A smaller block would cost more to find than to weigh.
+inline constexpr std::int64_t least_block_work = 1024;
 /// Each part of a split row searches all its rows of B, so it should find this many products in each.
 inline constexpr std::int64_t least_split_segment = 128;
 /// The products that are sampled to split a row into parts of equal work.
 inline constexpr int split_samples = 1024;
+
+// Finding rows of B.
+
+/// How many entries of A ahead a row of B is fetched: more than most rows have, so that it arrives in time.
+inline constexpr std::int64_t prefetch_entries = 32;
+
+/// Short rows fetch ahead only where the processor cannot: if B has more entries than a cache holds, and most
+/// sampled rows of A name rows of B that lie pages away from those that the row before named.
+inline constexpr std::int64_t cached_entries = 1 << 18;
+inline constexpr std::int64_t jump_samples = 64;
+inline constexpr std::int64_t jump_rows = 1 << 14;
+/// Repeated rows fetch ahead from this many entries on: they then read more streams than the processor
+/// follows.
+inline constexpr std::int64_t followed_entries = 32;
+
+// Repeated rows.
+
+/// With fewer rows, too many are the first of their shape.
+inline constexpr std::int64_t least_repeating_rows = 4096;
+/// The rows that are sampled: some stretches of neighbours, among which a grid's period shows.
+inline constexpr std::int64_t shape_stretches = 6;
+inline constexpr std::int64_t shape_stretch_rows = 48;
+/// A row that has no known shape is listed in vain, so the sample must have this many rows for each shape.
+inline constexpr std::int64_t rows_per_shape = 4;
+/// Longer rows gain little, since word masks find their pattern in a small part of their time.
+inline constexpr std::int64_t most_shape_products = 2048;
+/// Room for the columns of all shapes: a 27-point grid squared has the most, with its edges and faces.
+inline constexpr std::int64_t shape_columns = 1 << 16;
+/// The hashes that are remembered: several times as many as there can be shapes.
+inline constexpr std::size_t shape_sightings = 2048;
+/// The rows that are taken at once, to spread the cost of starting.
+inline constexpr std::int64_t batch_rows = 64;
 
 // Short rows.
 
 /// A short row has at most 2 to this power products. A longer network costs more than a bitmap.
 inline constexpr int short_row_bits = 6;
 inline constexpr int short_row_products = 1 << short_row_bits;
+
+/// If B's rows have no more entries than this on average, few need a second step to be listed.
+inline constexpr std::int64_t one_step_entries = 3;
 
 // Scattered rows.
 
@@ -53,10 +91,20 @@ inline constexpr std::int64_t most_strip_columns = 1 << 22;
 inline constexpr std::int64_t batch_entries = 512;
 /// Columns that are read back from a bitmap at once, so that they are still cached when their sums are read.
 inline constexpr std::int64_t batch_columns = 1024;
-/// How many entries of A ahead a row of B is fetched: about one miss to memory.
-inline constexpr int prefetch_entries = 8;
 /// From this many columns in a word, vectors list them faster than a loop over the bits.
 inline constexpr int crowded_word_columns = 6;
+
+/// Scanning this many words of a bitmap costs as much as raising one flag, which lets the scan skip them.
+inline constexpr std::int64_t words_per_flag = 3;
+/// Scanning this many columns costs as much as finding where one segment begins and ends.
+inline constexpr std::int64_t columns_per_bound = 512;
+/// From this length on, a segment is checked for having no gaps, or the same columns as the next.
+inline constexpr std::int64_t least_regular_segment = 12;
+/// A counted pattern is kept for filling if it took this many marks for each of its words.
+inline constexpr std::int64_t marks_per_kept_word = 12;
+
+/// Kept patterns may take as much room as A's columns, so that the peak stays close to the result.
+inline constexpr std::size_t kept_bytes_per_entry = 4;
 
 // Word masks.
 

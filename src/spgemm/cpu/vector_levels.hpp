@@ -1,5 +1,5 @@
 // One type for each level of vector instructions. A leaf is written once, as an inline template, and
-// `Level::compiled<leaf>` is that leaf built with the level's instructions. Only what portable vectors cannot
+// `compiled<Level, leaf>` is that leaf built with the level's instructions. Only what portable vectors cannot
 // say is written for each level.
 #pragma once
 
@@ -31,7 +31,7 @@ struct baseline_level {
   using keys [[gnu::vector_size(16)]] = std::uint32_t;
 
   template <auto Leaf, class Result, class... Arguments>
-  [[gnu::flatten, gnu::noinline]] static Result compiled(Arguments... arguments) {
+  [[gnu::flatten, gnu::noinline]] static Result call(Arguments... arguments) {
     return Leaf(arguments...);
   }
 
@@ -39,6 +39,8 @@ struct baseline_level {
   static void load_quads(keys& to, const std::int32_t* columns, const std::uint32_t* starts) {
     std::memcpy(&to, columns + starts[0], sizeof to);
   }
+
+  static bool is_zero(const keys& all) { return (all[0] | all[1] | all[2] | all[3]) == 0; }
 
   /// One bit for each of 64 flags, which are 0 or 255.
   static std::uint64_t pack_flags(const std::uint8_t* flags) {
@@ -49,6 +51,13 @@ struct baseline_level {
       if constexpr (std::endian::native == std::endian::big) eight = __builtin_bswap64(eight);
       packed |= ((eight & 0x8040201008040201) * 0x0101010101010101 >> 56) << first;
     }
+    return packed;
+  }
+
+  /// One bit for each of 64 words, set unless the word is 0.
+  static std::uint64_t pack_nonzero(const std::uint64_t* words) {
+    std::uint64_t packed = 0;
+    for (int index = word_bits - 1; index >= 0; --index) packed = packed * 2 + (words[index] != 0 ? 1 : 0);
     return packed;
   }
 
@@ -78,7 +87,7 @@ struct avx2_level {
   using keys [[gnu::vector_size(32), gnu::aligned(32)]] = std::uint32_t;
 
   template <auto Leaf, class Result, class... Arguments>
-  [[ROWMILL_AVX2, gnu::flatten, gnu::noinline]] static Result compiled(Arguments... arguments) {
+  [[ROWMILL_AVX2, gnu::flatten, gnu::noinline]] static Result call(Arguments... arguments) {
     return Leaf(arguments...);
   }
 
@@ -88,11 +97,25 @@ struct avx2_level {
                                   reinterpret_cast<const __m128i*>(columns + starts[0])));
   }
 
+  [[ROWMILL_AVX2]] static bool is_zero(const keys& all) {
+    return _mm256_testz_si256(__m256i(all), __m256i(all)) != 0;
+  }
+
   [[ROWMILL_AVX2]] static std::uint64_t pack_flags(const std::uint8_t* flags) {
     const auto* halves = reinterpret_cast<const __m256i*>(flags);
     const auto low = static_cast<std::uint32_t>(_mm256_movemask_epi8(_mm256_loadu_si256(halves)));
     const auto high = static_cast<std::uint32_t>(_mm256_movemask_epi8(_mm256_loadu_si256(halves + 1)));
     return low | std::uint64_t{high} << 32;
+  }
+
+  [[ROWMILL_AVX2]] static std::uint64_t pack_nonzero(const std::uint64_t* words) {
+    std::uint64_t zeros = 0;
+    for (int first = 0; first < word_bits; first += 4) {
+      const __m256i four = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(words + first));
+      const __m256i is_zero = _mm256_cmpeq_epi64(four, _mm256_setzero_si256());
+      zeros |= static_cast<std::uint64_t>(_mm256_movemask_pd(_mm256_castsi256_pd(is_zero))) << first;
+    }
+    return ~zeros;
   }
 
   [[ROWMILL_AVX2]] static void list_bits(std::uint64_t bits, std::int32_t first, std::int32_t* list) {
@@ -112,7 +135,7 @@ struct avx512_level {
   using keys [[gnu::vector_size(64), gnu::aligned(64)]] = std::uint32_t;
 
   template <auto Leaf, class Result, class... Arguments>
-  [[ROWMILL_AVX512, gnu::flatten, gnu::noinline]] static Result compiled(Arguments... arguments) {
+  [[ROWMILL_AVX512, gnu::flatten, gnu::noinline]] static Result call(Arguments... arguments) {
     return Leaf(arguments...);
   }
 
@@ -125,8 +148,21 @@ struct avx512_level {
     to = __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
   }
 
+  [[ROWMILL_AVX512]] static bool is_zero(const keys& all) {
+    return _mm512_test_epi32_mask(__m512i(all), __m512i(all)) == 0;
+  }
+
   [[ROWMILL_AVX512]] static std::uint64_t pack_flags(const std::uint8_t* flags) {
     return _mm512_movepi8_mask(_mm512_loadu_si512(flags));
+  }
+
+  [[ROWMILL_AVX512]] static std::uint64_t pack_nonzero(const std::uint64_t* words) {
+    std::uint64_t packed = 0;
+    for (int first = 0; first < word_bits; first += 8) {
+      const __m512i eight = _mm512_loadu_si512(words + first);
+      packed |= std::uint64_t{_mm512_test_epi64_mask(eight, eight)} << first;
+    }
+    return packed;
   }
 
   [[ROWMILL_AVX512]] static void list_bits(std::uint64_t bits, std::int32_t first, std::int32_t* list) {
@@ -141,6 +177,9 @@ struct avx512_level {
   }
 };
 #endif
+
+template <class Level, auto Leaf>
+inline constexpr decltype(Leaf) compiled = Level::template call<Leaf>;
 
 /// Calls `function(Level{})`.
 template <class Function>

@@ -109,7 +109,10 @@ word_masks::word_masks(const cpu_executor& exec, const window_patterns& window, 
   words_ = buffer{exec, words, word_bytes};
   all_.masks = static_cast<std::uint64_t*>(words_.data());
   all_.numbers = reinterpret_cast<std::int32_t*>(all_.masks + words);
-  for_each_row([&](std::int64_t index) { write_words(columns_of(b, index), row(index)); });
+  for_each_row([&](std::int64_t index) {
+    write_words(columns_of(b, index), {all_.numbers + offsets[index], all_.masks + offsets[index],
+                                       offsets[index + 1] - offsets[index]});
+  });
 }
 
 }  // namespace rowmill::spgemm::cpu

@@ -29,10 +29,11 @@ class word_masks {
   [[nodiscard]] bool exist() const { return words_.data() != nullptr; }
   [[nodiscard]] std::size_t bytes() const { return offsets_.bytes() + words_.bytes(); }
 
-  /// A row of B. Some masks may be 0.
-  [[nodiscard]] word_list row(std::int64_t index) const {
-    const auto* offsets = static_cast<const std::int64_t*>(offsets_.data());
-    return {all_.numbers + offsets[index], all_.masks + offsets[index], offsets[index + 1] - offsets[index]};
+  [[nodiscard]] word_list words() const { return all_; }
+
+  /// Where each row of B lies among the words. Some of their masks may be 0.
+  [[nodiscard]] const std::int64_t* offsets() const {
+    return static_cast<const std::int64_t*>(offsets_.data());
   }
 
  private:

@@ -25,6 +25,7 @@ void for_each_array(workspace& space, workspace_limits limits, type_id value_typ
   const std::int64_t products = limits.sorted_products + overrun;
   const std::int64_t words = limits.strip_columns / word_bits + overrun;
   typed(space.segments, tuning::batch_entries);
+  typed(space.word_segments, tuning::batch_entries);
   typed(space.list.columns, products);
   place(space.list.terms, products * size_of(value_type));
   typed(space.list.order, products);
@@ -50,8 +51,7 @@ workspace_limits least_limits(const window_patterns& window) {
 
 workspace_limits limits_within(const window_patterns& window, std::int64_t heaviest_row, std::size_t bytes) {
   const auto fits = [&](workspace_limits limits) {
-    return workspace_bytes(limits, window.value_type) + sums_bytes(limits.strip_columns, window.value_type) <=
-           bytes;
+    return bytes_with_sums(limits, window.value_type) <= bytes;
   };
   workspace_limits limits = least_limits(window);
   const auto grow = [&](std::int64_t workspace_limits::* limit, std::int64_t wanted) {
@@ -85,6 +85,10 @@ std::size_t workspace_bytes(workspace_limits limits, type_id value_type) {
 
 std::size_t sums_bytes(std::int64_t strip_columns, type_id value_type) {
   return whole_lines(strip_columns * size_of(value_type)) + cache_line;
+}
+
+std::size_t bytes_with_sums(workspace_limits limits, type_id value_type) {
+  return workspace_bytes(limits, value_type) + sums_bytes(limits.strip_columns, value_type);
 }
 
 workspace& make_workspace(void* memory, workspace_limits limits, type_id value_type) {

@@ -4,10 +4,17 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "spgemm/cpu/bitmap.hpp"
+#include "spgemm/cpu/kept_patterns.hpp"
 #include "spgemm/cpu/product_list.hpp"
 
 namespace rowmill::spgemm::cpu {
+
+/// Laid over the columns at hand. Between rows, it is all zero.
+struct bitmap {
+  std::uint64_t* words = nullptr;
+  std::uint8_t* flags = nullptr;  ///< 255 for each word that may have a bit set; null if all are to be read.
+  std::int64_t first_word = 0;    ///< The number of `words[0]` among all of B's columns.
+};
 
 /// A row that fits neither limit is cut into pieces that fit one.
 struct workspace_limits {
@@ -21,6 +28,8 @@ struct workspace {
   std::int32_t* columns = nullptr;  ///< C's columns on their way: a batch, or one for each listed product.
   bitmap marks;
   word_list found;
+  segment* word_segments = nullptr;
+  kept_patterns room_to_keep;
   void* sums = nullptr;  ///< Allocated apart, once counting has shown how many are needed.
 
   // Arrays are cleared only as far as rows have reached, so that unused pages stay untouched.
@@ -38,6 +47,7 @@ workspace_limits limits_within(const window_patterns& window, std::int64_t heavi
 
 std::size_t workspace_bytes(workspace_limits limits, type_id value_type);
 std::size_t sums_bytes(std::int64_t strip_columns, type_id value_type);
+std::size_t bytes_with_sums(workspace_limits limits, type_id value_type);
 
 /// Builds a workspace, without its sums, in `workspace_bytes` of memory.
 workspace& make_workspace(void* memory, workspace_limits limits, type_id value_type);

@@ -1,0 +1,234 @@
+// Dense rows. Each column of the span has a sum and a bit, and the bits are read back already sorted. Where
+// they are few for the span, a flag for each word lets the reading skip thousands of empty columns at a step.
+#include <algorithm>
+
+#include <utility>
+
+#include "spgemm/cpu/accumulators.hpp"
+
+namespace rowmill::spgemm::cpu {
+namespace {
+
+constexpr std::uint8_t raised = 255;
+
+template <bool Flagged>
+ROWMILL_LEAF void mark(bitmap marks, std::int64_t word, std::uint64_t mask) {
+  marks.words[word - marks.first_word] |= mask;
+  if constexpr (Flagged) marks.flags[word - marks.first_word] = raised;
+}
+
+template <bool Flagged>
+ROWMILL_LEAF void mark_columns(bitmap marks, const std::int32_t* b_columns,
+                               std::span<const segment> segments) {
+  if constexpr (Flagged) {
+    if (marks.flags == nullptr) return mark_columns<false>(marks, b_columns, segments);
+  }
+  for (const auto [begin, length] : segments) {
+    for (std::int64_t at = begin; at < begin + length; ++at) {
+      const auto column = static_cast<std::uint32_t>(b_columns[at]);
+      mark<Flagged>(marks, column / word_bits, std::uint64_t{1} << column % word_bits);
+    }
+  }
+}
+
+template <bool Flagged>
+ROWMILL_LEAF void mark_masks(bitmap marks, word_list b_words, std::span<const segment> segments) {
+  if constexpr (Flagged) {
+    if (marks.flags == nullptr) return mark_masks<false>(marks, b_words, segments);
+  }
+  for (const auto [begin, size] : segments) {
+    const std::int32_t* numbers = b_words.numbers + begin;
+    const std::uint64_t* masks = b_words.masks + begin;
+    if (size >= tuning::least_gapless_words && numbers[size - 1] - numbers[0] == size - 1) {
+      const std::int64_t first = numbers[0] - marks.first_word;
+#pragma omp simd
+      for (std::int64_t index = 0; index < size; ++index) marks.words[first + index] |= masks[index];
+      if constexpr (Flagged) std::fill_n(marks.flags + first, size, raised);
+    } else {
+      for (std::int64_t index = 0; index < size; ++index) mark<Flagged>(marks, numbers[index], masks[index]);
+    }
+  }
+}
+
+/// Lists the set bits and returns how many there are. The first `Blind` are written whether they are set or
+/// not, which costs less than a mispredicted branch.
+template <class Level, int Blind>
+ROWMILL_LEAF int list_few_bits(std::uint64_t bits, std::int32_t first, std::int32_t* list) {
+  const int count = std::popcount(bits);
+  if (count > Blind) {
+    Level::list_bits(bits, first, list);
+    return count;
+  }
+  for (int index = 0; index < Blind; ++index, bits &= bits - 1) {
+    list[index] = static_cast<std::int32_t>(static_cast<std::uint32_t>(first) + std::countr_zero(bits));
+    asm("" : "+r"(bits));  // Packing these into a vector would cost more than the stores.
+  }
+  return count;
+}
+
+/// Moves what is marked in the first `words` to `found`, and returns the number of columns.
+template <class Level>
+ROWMILL_LEAF std::int64_t collect(bitmap marks, std::int64_t words, word_list& found) {
+  std::int32_t* numbers = found.numbers;
+  std::uint64_t* masks = found.masks;
+  std::int64_t size = 0;
+  for (std::int32_t first = 0; first < words; first += word_bits) {
+    const std::uint64_t used = marks.flags != nullptr ? Level::pack_flags(marks.flags + first)
+                                                      : Level::pack_nonzero(marks.words + first);
+    size += list_few_bits<Level, 4>(used, first, numbers + size);
+  }
+  std::int64_t columns = 0;
+  for (std::int64_t index = 0; index < size; ++index) {
+    const std::int32_t word = numbers[index];
+    const std::uint64_t mask = std::exchange(marks.words[word], 0);
+    if (marks.flags != nullptr) marks.flags[word] = 0;
+    numbers[index] = static_cast<std::int32_t>(marks.first_word + word);
+    masks[index] = mask;
+    columns += std::popcount(mask);
+  }
+  found.size = size;
+  return columns;
+}
+
+/// Lists a batch of columns from the front of `found`, drops their words, and returns how many it listed.
+template <class Level>
+ROWMILL_LEAF std::int64_t take_columns(word_list& found, bool crowded, std::int32_t* columns) {
+  const auto [numbers, masks, size] = found;
+  std::int64_t listed = 0;
+  std::int64_t index = 0;
+  for (; index < size && listed < tuning::batch_columns; ++index) {
+    const std::int32_t first = numbers[index] * word_bits;
+    if (crowded) {
+      Level::list_bits(masks[index], first, columns + listed);
+      listed += std::popcount(masks[index]);
+    } else {
+      listed += list_few_bits<Level, tuning::crowded_word_columns>(masks[index], first, columns + listed);
+    }
+  }
+  found = {numbers + index, masks + index, size - index};
+  return listed;
+}
+
+/// Marks the piece's products, and returns how many marks that took. It drops the flags if they would not
+/// pay.
+template <class Level>
+std::int64_t mark_piece(const task& work, const piece& part, std::int64_t words, bitmap& marks) {
+  const auto weigh_flags = [&](std::int64_t marked) {
+    if (words <= tuning::words_per_flag * marked) marks.flags = nullptr;
+  };
+  if (work.masks == nullptr || !part.whole) {
+    weigh_flags(part.products);
+    for_each_batch(work, part, [&](const scaled_segments& batch) {
+      compiled<Level, mark_columns<true>>(marks, batch.b->columns, batch.segments);
+    });
+    return part.products;
+  }
+  const word_list b_words = work.masks->words();
+  const stored_rows b{work.masks->offsets(), b_words.numbers, b_words.masks, sizeof *b_words.masks};
+  std::int64_t marked = 0;
+  for (std::int64_t done = 0; done < part.entries; done += tuning::batch_entries) {
+    const std::span<segment> batch{work.space.word_segments, batch_after(part, done)};
+    marked += locate_rows(work.window.a, b, part.first_entry + done, batch);
+    if (done == 0) weigh_flags(marked);
+    compiled<Level, mark_masks<true>>(marks, b_words, batch);
+  }
+  return marked;
+}
+
+template <class Level>
+row_pattern pattern_of(task& work, const piece& part) {
+  if (part.whole && work.kind == phase::fill) {
+    if (follows_its_twin(work, part.row)) return work.last_dense;
+    if (const auto kept = work.notes.kept.find(part.row)) return work.last_dense = *kept;
+  }
+  workspace& space = work.space;
+  bitmap marks{space.marks.words, space.marks.flags, part.span.first / word_bits};
+  const std::int64_t words = (part.span.end - 1) / word_bits + 1 - marks.first_word;
+  if (const std::int64_t read = words + word_bits; read > space.cleared_words) {
+    std::fill(marks.words + space.cleared_words, marks.words + read, 0);
+    std::fill(marks.flags + space.cleared_words, marks.flags + read, 0);
+    space.cleared_words = read;
+  }
+  const std::int64_t marked = mark_piece<Level>(work, part, words, marks);
+  row_pattern pattern{.words = space.found};
+  pattern.entries = compiled<Level, collect<Level>>(marks, words, pattern.words);
+  if (part.whole) {
+    pattern.row = part.row;
+    if (work.kind == phase::count && marked >= tuning::marks_per_kept_word * pattern.words.size)
+      work.notes.kept.push(pattern);
+  }
+  return work.last_dense = pattern;
+}
+
+dense_sums sums_for(const task& work, const piece& part) {
+  workspace& space = work.space;
+  if (const std::int64_t more = part.span.width() - space.cleared_sums; more > 0) {
+    work.sums.clear(static_cast<std::byte*>(space.sums) + space.cleared_sums * work.value_bytes, more);
+    space.cleared_sums += more;
+  }
+  return {space.sums, part.span.first};
+}
+
+void add_products(const task& work, const piece& part, dense_sums sums) {
+  for_each_batch(work, part, [&](const scaled_segments& batch) { work.sums.add_dense(batch, sums); });
+}
+
+template <class Level>
+std::int64_t count_or_fill(task& work, const piece& part, std::int64_t slot) {
+  row_pattern pattern = pattern_of<Level>(work, part);
+  if (work.kind == phase::count) {
+    work.space.widest_strip = std::max(work.space.widest_strip, part.span.width());
+    return pattern.entries;
+  }
+  const dense_sums sums = sums_for(work, part);
+  add_products(work, part, sums);
+  const bool crowded = pattern.entries >= tuning::crowded_word_columns * pattern.words.size;
+  std::int32_t* columns = work.space.columns;
+  while (pattern.words.size > 0) {
+    const slot_range batch{slot, compiled<Level, take_columns<Level>>(pattern.words, crowded, columns)};
+    work.sums.take_dense(sums, {columns, columns + batch.count}, work.values_at(slot));
+    work.store_columns(columns, batch);
+    slot += batch.count;
+  }
+  return pattern.entries;
+}
+
+/// Products without a slot stay behind in the sums, so those that will be read are cleared first.
+void refill(const task& work, const piece& part, slot_range slots) {
+  const dense_sums sums = sums_for(work, part);
+  const auto take_sums = [&] {
+    for (std::int64_t done = 0; done < slots.count; done += tuning::batch_columns) {
+      const slot_range batch{slots.first + done, std::min(tuning::batch_columns, slots.count - done)};
+      work.sums.take_dense(sums, work.stored_columns(batch), work.values_at(batch.first));
+    }
+  };
+  take_sums();
+  add_products(work, part, sums);
+  take_sums();
+}
+
+}  // namespace
+
+bool follows_its_twin(task& work, std::int64_t row) {
+  if (work.last_dense.row != row - 1) return false;
+  const left_pattern& a = work.window.a;
+  const std::int64_t entries = a.offsets[row + 1] - a.offsets[row];
+  const auto repeats = [&](const auto* named) {
+    return named[0] == named[-entries] && std::equal(named, named + entries, named - entries);
+  };
+  if (entries != a.offsets[row] - a.offsets[row - 1] || !with_columns(a, a.offsets[row], repeats))
+    return false;
+  work.last_dense.row = row;
+  return true;
+}
+
+std::int64_t dense_row(task& work, const piece& part, slot_range slots) {
+  if (work.kind == phase::refill) {
+    refill(work, part, slots);
+    return slots.count;
+  }
+  return dispatch_level(work.level,
+                        [&]<class Level>(Level) { return count_or_fill<Level>(work, part, slots.first); });
+}
+
+}  // namespace rowmill::spgemm::cpu

@@ -1,0 +1,120 @@
+// One task's rows: each is measured, cut into pieces if it fits no accumulator, and handed to the one that
+// suits it. Counting, filling and refilling walk the rows in the same way.
+#include "spgemm/cpu/task.hpp"
+
+#include "spgemm/cpu/accumulators.hpp"
+
+namespace rowmill::spgemm::cpu {
+namespace {
+
+class row_walker {
+ public:
+  explicit row_walker(task& work) : work_{work}, cols_{work.window.b.cols} {}
+
+  void walk(cut from, cut to) {
+    std::int64_t row = from.row;
+    if (from.column > 0 && row < to.row) {
+      compute(measure(work_, row, {from.column, cols_}));
+      work_.end_row(row++);
+      from.column = 0;
+    }
+    while (row < to.row) row += whole_rows(row, to.row);
+    if (from.column < to.column) compute(measure(work_, row, {from.column, to.column}));
+  }
+
+ private:
+  /// Computes at least one row, and returns how many.
+  std::int64_t whole_rows(std::int64_t row, std::int64_t limit) {
+    if (work_.row_shapes != nullptr) {
+      if (const std::int64_t done = repeated_rows(work_, row, limit); done > 0) return done;
+    }
+    if (follows_short_row_) {
+      if (const std::int64_t done = short_rows(work_, row, limit); done > 0) return done;
+    }
+    if (work_.kind == phase::count && follows_its_twin(work_, row)) {
+      work_.slot += work_.last_dense.entries;
+    } else {
+      const piece part = measure(work_, row, {0, cols_});
+      const bool was_tried = follows_short_row_;
+      follows_short_row_ =
+          !was_tried && part.products <= tuning::short_row_products && cols_ <= most_short_row_columns;
+      if (follows_short_row_) return whole_rows(row, limit);
+      compute(part);
+    }
+    work_.end_row(row);
+    return 1;
+  }
+
+  void compute(const piece& part) {
+    if (part.products == 0) return;
+    const bool refills = work_.kind == phase::refill;
+    const slot_range slots = refills ? stored_slots(part) : slot_range{work_.slot, 0};
+    if (refills && slots.count == 0) return;
+    const bool fits_list = part.products <= work_.space.list.capacity;
+    const bool fits_strip = part.span.width() <= work_.strip_columns;
+    if (!fits_list && !fits_strip && (part.entries > 1 || refills)) return divide(part);
+
+    std::int64_t entries = 0;
+    if (part.entries == 1 && (!refills || slots.count == part.products)) {
+      entries = scaled_row(part, slots.first);
+    } else if (fits_list && (!fits_strip || is_scattered(part))) {
+      entries = scattered_row(work_, part, slots);
+    } else {
+      entries = dense_row(work_, part, slots);
+    }
+    work_.slot += entries;
+    products_meet_ = part.products >= tuning::meeting_products * entries;
+  }
+
+  [[nodiscard]] bool is_scattered(const piece& part) const {
+    const bool sorts_cheaply = part.products <= tuning::most_network_products && !products_meet_;
+    return part.span.width() >=
+           part.products * (sorts_cheaply ? tuning::scattered_columns : tuning::hypersparse_columns);
+  }
+
+  /// Cuts the span evenly, into as few pieces as are likely to fit; one that does not is cut again.
+  void divide(const piece& part) {
+    const std::int64_t width = part.span.width();
+    const std::int64_t pieces = std::min((width - 1) / work_.strip_columns + 1,
+                                         (part.products + part.products / 4) / work_.space.list.capacity + 1);
+    const auto edge = [&](std::int64_t index) { return part.span.first + width * index / pieces; };
+    for (std::int64_t index = 0; index < pieces; ++index)
+      compute(measure(work_, part.row, {edge(index), edge(index + 1)}));
+  }
+
+  /// One segment needs no accumulator.
+  [[nodiscard]] std::int64_t scaled_row(const piece& part, std::int64_t slot) const {
+    if (work_.kind == phase::count) return part.products;
+    for_each_batch(work_, part, [&](const scaled_segments& only) {
+      if (work_.kind == phase::fill)
+        work_.store_columns(only.b->columns + only.segments[0].begin, {slot, part.products});
+      work_.sums.scale(only, work_.values_at(slot));
+    });
+    return part.products;
+  }
+
+  [[nodiscard]] slot_range stored_slots(const piece& part) const {
+    const slot_range row = work_.slots_of(part.row, 1);
+    if (part.whole) return row;
+    const auto below = [&](std::int64_t column) {
+      const void* stored = work_.c.columns;
+      return work_.c.wide_columns
+                 ? count_below(static_cast<const std::int64_t*>(stored) + row.first, row.count, column)
+                 : count_below(static_cast<const std::int32_t*>(stored) + row.first, row.count, column);
+    };
+    const std::int64_t before = below(part.within.first);
+    return {row.first + before, below(part.within.end) - before};
+  }
+
+  task& work_;
+  std::int64_t cols_;
+  // Neighbouring rows are mostly alike, so one row's outcome steers the next.
+  bool follows_short_row_ = false;
+  bool products_meet_ = false;
+};
+
+}  // namespace
+
+void run_task(task& work, cut from, cut to) { row_walker{work}.walk(from, to); }
+
+}  // namespace rowmill::spgemm::cpu
