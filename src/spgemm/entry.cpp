@@ -203,6 +203,12 @@ any_csr multiply(const any_executor& exec, const any_csr_view& a, const any_csr_
   return spgemm::multiply_within({}, exec, a, b, options, size);
 }
 
+product_size multiply_in_blocks(const any_executor& /*exec*/, const any_csr_view& /*a*/,
+                                const any_csr_view& /*b*/, const block_receiver& /*receive*/,
+                                const multiply_options& /*options*/) {
+  detail::fail(error_kind::invalid_argument, "multiply_in_blocks is not yet supported");
+}
+
 product_size estimate(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
                       const multiply_options& options) {
   return spgemm::estimate_within({}, exec, a, b, options);

@@ -74,6 +74,12 @@ void check_operand(const any_executor& exec, any_csr_view& matrix, const char* n
 void validate(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
               const multiply_options& options, bool forming) {
   if (exec.cpu() != nullptr) thread_count(*exec.cpu());
+  if (options.conjugate_a || options.conjugate_b || options.alpha.value() != 1.0 ||
+      options.beta.value() != 1.0 || options.add || options.mask || options.complement_mask ||
+      options.semiring != semiring_kind::plus_times || options.drop_diagonal || options.threshold ||
+      options.drop_zeros || options.top_k) {
+    fail(error_kind::invalid_argument, "options other than transposes are not yet supported");
+  }
   validate_operand(exec, a, "A", forming);
   validate_operand(exec, b, "B", forming);
   if (a.value_type != b.value_type) {

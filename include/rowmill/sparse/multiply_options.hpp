@@ -1,0 +1,81 @@
+// What a product can be asked for. docs/contract.md gives the order in which options apply, and their rules.
+#pragma once
+
+#include <rowmill/core/any_scalar.hpp>
+#include <rowmill/sparse/any_csr.hpp>
+#include <rowmill/sparse/semiring.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+namespace rowmill {
+
+/// Borrows a matrix or a graph of any type, or nothing.
+class optional_csr_view {
+ public:
+  optional_csr_view() = default;
+  optional_csr_view(std::nullopt_t /*nothing*/) {}
+  optional_csr_view(const any_csr_view& matrix) : view_{matrix}, given_{true} {}
+  optional_csr_view(const any_csr& matrix) : optional_csr_view{matrix.view()} {}
+
+  template <class Matrix>
+    requires requires(const Matrix& matrix) {
+      { matrix.erased() } -> std::same_as<any_csr_view>;
+    }
+  optional_csr_view(const Matrix& matrix) : optional_csr_view{matrix.erased()} {}
+
+  explicit operator bool() const { return given_; }
+  const any_csr_view& operator*() const { return view_; }
+  const any_csr_view* operator->() const { return &view_; }
+
+ private:
+  any_csr_view view_{};
+  bool given_ = false;
+};
+
+/// C = α·op(A)·op(B) + β·D, thinned. New options are added at the end: name those that you set, in this
+/// order.
+struct multiply_options {
+  bool transpose_a = false;
+  bool transpose_b = false;
+
+  /// With or without a transpose. Real values stay as they are.
+  bool conjugate_a = false;
+  bool conjugate_b = false;
+
+  /// Rounded to the values' type. A fraction for int64, or an imaginary part for real values, is an error.
+  any_scalar alpha = 1;
+  any_scalar beta = 1;
+
+  /// D, with the result's shape and value type. It always adds its pattern; β = 0 skips its values.
+  optional_csr_view add{};
+
+  /// Keeps the entries where the mask stores one, whatever its value; or, if complemented, the others.
+  optional_csr_view mask{};
+  bool complement_mask = false;
+
+  semiring_kind semiring = semiring_kind::plus_times;
+
+  bool drop_diagonal = false;
+
+  /// Keeps the values that are greater. It is compared exactly, not rounded to the values' type.
+  std::optional<any_scalar> threshold{};
+
+  bool drop_zeros = false;
+
+  /// Keeps each row's k largest values. A tie goes to the lower column, and NaN ranks last.
+  std::optional<std::int64_t> top_k{};
+
+  /// The most bytes that the call may hold besides its operands and the result that it returns; 0 for no
+  /// limit.
+  std::size_t memory_limit = 0;
+
+  /// Called on the caller's thread with the share of the work that is done, from 0 to 1. Returning false
+  /// stops the product with a `cancelled` error.
+  std::function<bool(double)> progress{};
+};
+
+}  // namespace rowmill
