@@ -174,7 +174,8 @@ std::int64_t repeated_rows(task& work, std::int64_t row, std::int64_t limit) {
 }
 
 bool rows_seem_to_repeat(const window_patterns& window) {
-  const auto& [a, b, value_type] = window;
+  const left_pattern& a = window.a;
+  const right_pattern& b = window.b;
   if (a.rows < tuning::least_repeating_rows) return false;
   std::bitset<tuning::shape_sightings> seen;
   std::int64_t moved = 0;
