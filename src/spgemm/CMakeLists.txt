@@ -1,5 +1,5 @@
 target_sources(rowmill PRIVATE
-  cut.cpp driver.cpp entry.cpp kernels.cpp operands.cpp sinks.cpp validate.cpp windows.cpp)
+  cut.cpp driver.cpp entry.cpp formula.cpp kernels.cpp operands.cpp sinks.cpp validate.cpp windows.cpp)
 if(ROWMILL_CUDA)
   target_sources(rowmill PRIVATE kernels.cu)
 endif()
