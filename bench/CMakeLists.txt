@@ -18,3 +18,4 @@ function(rowmill_add_benchmark name)
 endfunction()
 
 add_subdirectory(multiply)
+add_subdirectory(matrix_files)

@@ -54,7 +54,8 @@ TEST_F(samples, that_are_valid_read_as_expected) {
     EXPECT_EQ(matrix.cols, cols);
     EXPECT_EQ(matrix.nnz(), entries);
     if (const auto* integers = std::get_if<std::vector<std::int64_t>>(&matrix.values)) {
-      const auto sum = std::accumulate(integers->begin(), integers->end(), std::uint64_t{0});
+      std::uint64_t sum = 0;  // It may wrap on the way.
+      for (const std::int64_t value : *integers) sum += static_cast<std::uint64_t>(value);
       EXPECT_EQ(static_cast<std::int64_t>(sum), std::stoll(sum_real));
       continue;
     }
