@@ -91,6 +91,12 @@ census run_window(const host_matrix& a, const host_matrix& b, bool least_scratch
   product->fill({left.values, right.values}, storage, scratch);
   EXPECT_TRUE(same_bits(download(plain, c.view()), expected_product(a, b)));
 
+  // Another product writes the same columns alone.
+  zero_bytes(plain, c.columns.data(), c.columns.bytes());
+  const auto pattern = analyse(plain, {window.a, window.b}, scratch);
+  pattern->count(offsets);
+  pattern->fill({}, {offsets, c.columns.data(), wide, nullptr}, scratch);
+
   const host_matrix changed = with_random_values(a, a.value_type(), 99);
   const any_csr changed_owner = upload(plain, changed);
   product->refill({changed_owner.view().values, right.values}, storage);
@@ -165,8 +171,9 @@ TEST_F(gpu_families, scattered_rows_fill_every_size_of_sort) {
   }
   rows.push_back({40, 513, runs_of(300, 1, 1001), rehashed_wide});
   rows.push_back({64, 64, {5}, scattered_small});
-  rows.push_back({512, 512, {5}, scattered_large});
-  rows.push_back({513, 513, {5}, kept_narrow});
+  rows.push_back({65, 65, {5}, kept_narrow});
+  rows.push_back({10, 120, runs_of(1, 30, 0), scattered_small});
+  rows.push_back({10, 121, runs_of(1, 30, 0), kept_narrow});
   expect_right(400'000, rows);
 }
 
@@ -214,8 +221,8 @@ TEST_F(gpu_families, reused_clustered_rows_of_b_are_packed) {
   patterns.a.push_back({1, 61});
   const census found =
       run_window(from_pattern(std::ssize(patterns.b), patterns.a), from_pattern(20'000, patterns.b), false);
-  EXPECT_EQ(found.classes[scattered_small].rows, 2);  // Unpacked, all four with few products would be sorted.
-  EXPECT_EQ(found.classes[rehashed_wide].rows, 1);
+  EXPECT_EQ(found.classes[scattered_small].rows, 2);
+  EXPECT_EQ(found.classes[rehashed_wide].rows, 2);  // Unpacked, the row of 5,000 would be long.
   expect_right_in_every_type(20'000, patterns);
 }
 

@@ -129,7 +129,8 @@ class gpu_window final : public window_product {
   /// Scattered and short rows find their columns as they go, and write them to `columns` unless it is null.
   void write_values(const window_values& values, const window_storage& c, void* columns) const {
     for (const strip_plan& plan : {plan_wide_strips(found_, device_), plan_narrow_strips(found_, device_)}) {
-      if (plan.work.tasks > 0) fill_strips(exec_, window_, values, index(), list_.data(), plan, c);
+      if (plan.work.tasks > 0 && c.values != nullptr)
+        fill_strips(exec_, window_, values, index(), list_.data(), plan, c);
     }
     window_storage fused = c;
     fused.columns = columns;

@@ -31,7 +31,7 @@ __device__ inline bool has_few_products(const window_patterns& window, a_entries
   return products <= tuning::most_scattered_products;
 }
 
-/// For a row with few products. Its class is `row_class_count` if it is too wide for the scattered kernel.
+/// For a row with few products. Its class is `row_class_count` if it turns out not to be scattered.
 __device__ inline row_findings study_by_sorting(const window_patterns& window, a_entries entries,
                                                 classify_storage& shared) {
   unsigned* keys = shared.keys();
@@ -49,9 +49,11 @@ __device__ inline row_findings study_by_sorting(const window_patterns& window, a
   for_each_in_warp(products - 1, [&](int rank) { repeats += keys[rank] == keys[rank + 1] ? 1 : 0; });
   const auto span_words = static_cast<int>((keys[products - 1] >> word_shift) - (keys[0] >> word_shift)) + 1;
   __syncwarp();
-  const row_class kind = scattered_class(products);
-  return {
-      {fits_sort_keys(kind, span_words) ? kind : row_class_count, 0}, products, products - warp_sum(repeats)};
+
+  const int nnz = products - warp_sum(repeats);
+  return {{is_scattered(products, nnz, span_words) ? scattered_class(products) : row_class_count, 0},
+          products,
+          nnz};
 }
 
 /// Measures the row in the table, and keeps its words if its class uses them.

@@ -77,7 +77,7 @@ void write_kept_columns(const cuda_executor& exec, row_span rows, const hash_scr
 void fill_strips(const cuda_executor& exec, const window_patterns& window, const window_values& values,
                  row_index index, const listed_row* list, const strip_plan& plan, const window_storage& c);
 
-// These two write values, and columns too unless `c.columns` is null.
+// These two write whichever of `c.columns` and `c.values` are not null.
 
 void fill_scattered_rows(const cuda_executor& exec, const window_patterns& window,
                          const window_values& values, row_class kind, row_span rows, const window_storage& c);

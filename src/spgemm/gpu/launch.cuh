@@ -20,7 +20,7 @@ inline launch_shape warp_each(std::int64_t items, int warps, int shared_bytes_pe
 }
 
 /// A thread for each of `items`.
-inline launch_shape thread_each(std::int64_t items, int threads) {
+inline launch_shape thread_each(std::int64_t items, int threads = tuning::plain_threads) {
   return {(items + threads - 1) / threads, threads};
 }
 

@@ -11,6 +11,13 @@
 namespace rowmill::spgemm::gpu {
 namespace {
 
+/// Kernels that find columns along with values find columns alone by counting, and dropping the counts.
+template <class Function>
+void dispatch_for(const window_patterns& window, const window_storage& c, Function function) {
+  dispatch_semiring(c.values == nullptr ? semiring_kind::plus_pair : window.semiring, window.value_type,
+                    function);
+}
+
 /// Every way costs registers and instructions, so each count has its kernel.
 template <class Semiring, int Ways = tuning::least_merge_ways>
 auto short_kernel_for(int ways) {
@@ -24,7 +31,7 @@ auto short_kernel_for(int ways) {
 
 void fill_strips(const cuda_executor& exec, const window_patterns& window, const window_values& values,
                  row_index index, const listed_row* list, const strip_plan& plan, const window_storage& c) {
-  dispatch_semiring(window.value_type, [&]<class Semiring>(Semiring) {
+  dispatch_for(window, c, [&]<class Semiring>(Semiring) {
     const int bytes = strip_warp_bytes<typename Semiring::value_type>(plan.entries);
     launch(exec, fill_strips_kernel<Semiring>, warp_each(plan.work.tasks, plan.warps, bytes), window, values,
            index, list, plan, c);
@@ -34,7 +41,7 @@ void fill_strips(const cuda_executor& exec, const window_patterns& window, const
 void fill_scattered_rows(const cuda_executor& exec, const window_patterns& window,
                          const window_values& values, row_class kind, row_span rows,
                          const window_storage& c) {
-  dispatch_semiring(window.value_type, [&]<class Semiring>(Semiring) {
+  dispatch_for(window, c, [&]<class Semiring>(Semiring) {
     const int bytes = scattered_warp_bytes<typename Semiring::value_type>(most_products_in(kind));
     launch(exec, fill_scattered_kernel<Semiring>, warp_each(rows.count, tuning::scattered_warps, bytes),
            window, values, rows, std::countr_zero(static_cast<unsigned>(most_products_in(kind))), c);
@@ -43,7 +50,7 @@ void fill_scattered_rows(const cuda_executor& exec, const window_patterns& windo
 
 void fill_short_rows(const cuda_executor& exec, const window_patterns& window, const window_values& values,
                      const census& found, const window_storage& c) {
-  dispatch_semiring(window.value_type, [&]<class Semiring>(Semiring) {
+  dispatch_for(window, c, [&]<class Semiring>(Semiring) {
     using value = typename Semiring::value_type;
     const auto kernel = short_kernel_for<Semiring>(found.short_most_entries);
     const int stage = short_stage_entries(found, window.a.rows, sizeof(value));

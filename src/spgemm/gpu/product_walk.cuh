@@ -156,17 +156,6 @@ struct placed_value {
   Value value;
 };
 
-/// Fetches a step's entry of B.
-template <class Value>
-struct fetch_entry {
-  const int* columns;
-  const Value* values;
-
-  __device__ placed_value<Value> operator()(const walk_step<Value>& step) const {
-    return {__ldg(columns + step.position), load_read_only(values + step.position)};
-  }
-};
-
 /// Calls `use(column, active)` for the products of a row of C, in no order; only for those in `range` unless
 /// `whole`. All threads of the block call it, and all lanes of a warp call `use` together.
 template <int Warps, class Use>

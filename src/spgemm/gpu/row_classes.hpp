@@ -64,15 +64,18 @@ ROWMILL_FUNCTION constexpr row_class scattered_class(int products) {
                                                           : scattered_large;
 }
 
+/// Whether a row is best filled by sorting its products, which fall into `places` words or columns.
+ROWMILL_FUNCTION constexpr bool is_scattered(int products, int places, int span_words) {
+  return products <= tuning::most_scattered_products &&
+         (products <= tuning::always_scattered_products ||
+          products <= places * tuning::scattered_products_per_place) &&
+         fits_sort_keys(scattered_class(products), span_words);
+}
+
 /// For a row whose words fit a warp's table.
 ROWMILL_FUNCTION constexpr row_class class_of_hashed_row(int products, int nnz, int words, int span_words,
                                                          int kept_words) {
-  if (products <= tuning::most_scattered_products &&
-      (products <= tuning::always_scattered_products ||
-       products <= words * tuning::scattered_products_per_word) &&
-      fits_sort_keys(scattered_class(products), span_words)) {
-    return scattered_class(products);
-  }
+  if (is_scattered(products, words, span_words)) return scattered_class(products);
   if (nnz <= tuning::narrow_strip_entries) return words <= kept_words ? kept_narrow : rehashed_narrow;
   return words <= kept_words ? kept_wide : rehashed_wide;
 }

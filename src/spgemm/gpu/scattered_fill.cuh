@@ -2,7 +2,7 @@
 // and adds equal columns' terms in the order of their numbers, which is A's.
 #pragma once
 
-#include "spgemm/gpu/product_walk.cuh"
+#include "spgemm/gpu/ordered_add.cuh"
 #include "spgemm/gpu/result_columns.cuh"
 #include "spgemm/gpu/warp_sort.cuh"
 
@@ -29,19 +29,18 @@ __global__ void __launch_bounds__(tuning::scattered_warps* warp_size)
 
   const int row = rows.rows[warp_in_grid()].row;
   const std::int64_t position = c.offsets[row];
+  const operand_reader<Semiring> reader{window, values};
   int products = 0;
   int least_column = INT_MAX;
   for (a_entries entries = entries_of(window.a, row); entries.begin < entries.end;
        entries.begin += warp_size) {
-    const value scale = static_cast<const value*>(values.a)[min(entries.begin + lane(), entries.end - 1)];
-    const product_walk<value> walk{sources, whole_segments(window, entries), scale};
-    walk.for_each(fetch_entry<value>{window.b.columns, static_cast<const value*>(values.b)},
-                  [&](const auto& step, const placed_value<value>& found) {
-                    least_column = min(least_column, found.place);
+    const product_walk<value> walk{sources, whole_segments(window, entries), reader.scale_of(entries)};
+    walk.for_each(reader, [&](const auto& step, const placed_value<value>& found) {
+      least_column = min(least_column, found.place);
 
-                    keys[products + step.number] = found.place;
-                    terms[products + step.number] = Semiring::multiply(step.scale, found.value);
-                  });
+      keys[products + step.number] = found.place;
+      terms[products + step.number] = Semiring::multiply(step.scale, found.value);
+    });
     products += walk.total();
   }
   least_column = warp_min(least_column);
@@ -64,7 +63,7 @@ __global__ void __launch_bounds__(tuning::scattered_warps* warp_size)
       value sum = Semiring::add(Semiring::zero(), term_of(rank));
       while (++rank < products && column_of(rank) == column) sum = Semiring::add(sum, term_of(rank));
       const int entry = written + __popc(heads & lanes_below());
-      out_values[entry] = sum;
+      if (c.values != nullptr) out_values[entry] = sum;
       if (c.columns != nullptr) out_columns.store(entry, least_column + static_cast<int>(column));
     }
     written += __popc(heads);

@@ -62,10 +62,7 @@ strip_plan plan_strips(const census& found, int first, int last, int entries, in
     group.pieces = static_cast<int>(std::max(strips / tuning::strips_per_task, for_balance));
     group.bundle_shift = std::countr_zero(static_cast<unsigned>(warps));
   };
-  return {.work = list_tasks(found, first, last, cut),
-          .entries = entries,
-          .warps = warps,
-          .most_padding = tuning::most_padded_steps_percent / 100.0F};
+  return {.work = list_tasks(found, first, last, cut), .entries = entries, .warps = warps};
 }
 
 }  // namespace
@@ -166,6 +163,25 @@ strip_plan plan_wide_strips(const census& found, const device_limits& device) {
 strip_plan plan_narrow_strips(const census& found, const device_limits& device) {
   return plan_strips(found, rehashed_narrow, kept_narrow, tuning::narrow_strip_entries,
                      tuning::narrow_strip_warps, device);
+}
+
+band_plan plan_bands(const right_pattern& b) {
+  // As many bands for each warp, so that they finish together.
+  const std::int64_t rounds = divide_up(b.cols, std::int64_t{tuning::band_columns} * tuning::band_warps);
+  const std::int64_t width = divide_up(b.cols, rounds * tuning::band_warps * band_granule) * band_granule;
+  const std::int64_t bands = divide_up(b.cols, width);
+  return {static_cast<int>(width), static_cast<int>(bands), b.rows * (bands + 1)};
+}
+
+bool bands_pay(const window_patterns& window, std::int64_t products, std::int64_t k,
+               std::size_t scratch_bytes, const device_limits& device) {
+  const left_pattern& a = window.a;
+  const right_pattern& b = window.b;
+  if (k > warp_size || b.nnz == 0 || b.cols > INT32_MAX - tuning::band_columns) return false;
+  if (a.rows < device.multiprocessors && b.cols > tuning::widest_lone_row) return false;
+  const band_plan plan = plan_bands(b);
+  return plan.cells * sizeof(int) <= scratch_bytes && plan.cells <= products &&
+         a.nnz <= products / plan.bands && a.rows * b.cols / tuning::band_columns_per_product <= products;
 }
 
 }  // namespace rowmill::spgemm::gpu

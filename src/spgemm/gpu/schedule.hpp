@@ -108,10 +108,25 @@ struct strip_plan {
   int entries = 0;
 
   int warps = 0;
-  float most_padding = 1;  ///< Padded steps over packed ones.
 };
 
 strip_plan plan_wide_strips(const census& found, const device_limits& device);
 strip_plan plan_narrow_strips(const census& found, const device_limits& device);
+
+/// A band's width is a multiple of this.
+inline constexpr int band_granule = 4 * warp_size;
+
+/// Top-k cuts B's columns into bands of one width.
+struct band_plan {
+  int width = 0;
+  int bands = 0;
+  std::int64_t cells = 0;  ///< In the table of where B's rows cross the bands' edges.
+};
+
+band_plan plan_bands(const right_pattern& b);
+
+/// Whether top-k by bands can be done, and beats forming the rows.
+bool bands_pay(const window_patterns& window, std::int64_t products, std::int64_t k,
+               std::size_t scratch_bytes, const device_limits& device);
 
 }  // namespace rowmill::spgemm::gpu

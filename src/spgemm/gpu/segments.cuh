@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "spgemm/gpu/kernels.hpp"
+#include "spgemm/gpu/loads.cuh"
 #include "spgemm/gpu/warp.cuh"
 
 namespace rowmill::spgemm::gpu {
@@ -118,6 +119,17 @@ __device__ inline column_range span_of_entries(const window_patterns& window, a_
     span.last = max(span.last, __ldg(window.b.columns + row.end - 1));
   }
   return {warp_min(span.first), warp_max(span.last)};
+}
+
+/// The place of the last of `count` rising columns that is at most `column`, or 0 if none is. Lanes with the
+/// same `count` do not diverge.
+__device__ inline int last_at_most(const int* columns, int count, int column) {
+  const int* found = columns;
+#pragma unroll 1
+  for (unsigned length = count; length > 1; length -= length / 2) {
+    if (found[length / 2] <= column) found += length / 2;
+  }
+  return static_cast<int>(found - columns);
 }
 
 /// The first of `count` places where `holds`, which is false and then true, is true; or `count`.

@@ -34,9 +34,9 @@ __global__ void __launch_bounds__(tuning::short_fill_warps* warp_size)
   value scales[Ways];
 #pragma unroll
   for (int way = 0; way < Ways; ++way)
-    scales[way] = way < entries ? load_read_only(a_values + first_entry + way) : value{};
+    scales[way] = way < entries ? read_value<Semiring>(a_values, first_entry + way) : value{};
   value factors[Ways]{};
-  const auto fetch = [&](int way, int position) { factors[way] = load_read_only(b_values + position); };
+  const auto fetch = [&](int way, int position) { factors[way] = read_value<Semiring>(b_values, position); };
   row_merge<Ways> merge{window, first_entry, entries, fetch};
 
   const std::int64_t warp_begin = __shfl_sync(all_lanes, own_begin, 0);
@@ -58,7 +58,7 @@ __global__ void __launch_bounds__(tuning::short_fill_warps* warp_size)
       staged_values[place] = sum;
       staged_columns[place] = column;
     } else {
-      out_values[place] = sum;
+      if (c.values != nullptr) out_values[place] = sum;
       if (c.columns != nullptr) out_columns.store(place, column);
     }
   }
@@ -66,7 +66,7 @@ __global__ void __launch_bounds__(tuning::short_fill_warps* warp_size)
   if (!staged) return;
   __syncwarp();
   for (int entry = lane(); entry < static_cast<int>(warp_end - warp_begin); entry += warp_size) {
-    out_values[entry] = staged_values[entry];
+    if (c.values != nullptr) out_values[entry] = staged_values[entry];
     if (c.columns != nullptr) out_columns.store(entry, staged_columns[entry]);
   }
 }

@@ -159,14 +159,7 @@ class searched_map {
     for_each_in_warp(count_, [&](int rank) { columns_[rank] = strip.columns[rank]; });
   }
 
-  [[nodiscard]] __device__ int slot_of(int column) const {
-    const int* found = columns_;
-#pragma unroll 1
-    for (unsigned length = count_; length > 1; length -= length / 2) {
-      if (found[length / 2] <= column) found += length / 2;
-    }
-    return static_cast<int>(found - columns_);
-  }
+  [[nodiscard]] __device__ int slot_of(int column) const { return last_at_most(columns_, count_, column); }
 
  private:
   int* columns_;

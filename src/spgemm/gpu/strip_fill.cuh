@@ -3,7 +3,7 @@
 // needs no atomics and no barrier between warps, and a row of any length is only more strips.
 #pragma once
 
-#include "spgemm/gpu/product_walk.cuh"
+#include "spgemm/gpu/ordered_add.cuh"
 #include "spgemm/gpu/result_columns.cuh"
 #include "spgemm/gpu/slot_maps.cuh"
 
@@ -24,10 +24,9 @@ class strip_sums {
   __device__ strip_sums(const window_patterns& window, window_values values, row_index index,
                         const strip_plan& plan, int row)
       : window_{window},
-        plan_{plan},
+
         index_{index},
-        a_values_{static_cast<const value*>(values.a)},
-        fetch_{window.b.columns, static_cast<const value*>(values.b)},
+        reader_{window, values},
         entries_{entries_of(window.a, row)} {
     shared_arrays shared{strip_warp_bytes<value>(plan.entries)};
     sources_ = shared.take<walk_source<value>>(warp_size);
@@ -79,49 +78,19 @@ class strip_sums {
     __syncwarp();
     for_each_slot(strip.count, [&](int slot) { sums_[slot] = Semiring::zero(); });
     for (a_entries group = entries_; group.begin < group.end; group.begin += warp_size) {
-      const value scale = a_values_[min(group.begin + lane(), group.end - 1)];
+      const value scale = reader_.scale_of(group);
       const segment own =
           whole ? whole_segments(window_, group) : trimmed_segments(window_, index_, group, strip.range);
-      const auto products = static_cast<float>(warp_sum(own.length()));
-      const auto padded = static_cast<float>(warp_sum(product_walk<>::padded(own.length())));
-      if (padded <= products * plan_.most_padding) {
-        add_segments<true>(map, own, scale);
-      } else {
-        add_segments<false>(map, own, scale);
-      }
+      add_in_order(
+          sources_, own, scale, reader_, [&](int column) { return map.slot_of(column); },
+          [&](int slot, value term) { sums_[slot] = Semiring::add(sums_[slot], term); });
     }
     __syncwarp();
   }
 
-  template <bool Padded, class Map>
-  __device__ __forceinline__ void add_segments(const Map& map, segment own, value scale) {
-    const auto locate = [&](const placed_value<value>& found) {
-      return placed_value<value>{map.slot_of(found.place), found.value};
-    };
-    const auto add = [&](const walk_step<value>& step, const placed_value<value>& found) {
-      const value term = Semiring::multiply(step.scale, found.value);
-      value& sum = sums_[found.place];
-      const auto add_where = [&](bool holds) {
-        if (holds) sum = Semiring::add(sum, term);
-        __syncwarp();
-      };
-      // A segment repeats no column, so its lanes add at once. The segments of a step take turns.
-      if constexpr (Padded) {
-        add_where(step.active);
-      } else {
-        const int own_turn = step.active ? __popc(step.heads & ~lanes_through()) : -1;
-#pragma unroll 1
-        for (int turn = __popc(step.heads >> 1); turn >= 0; --turn) add_where(turn == own_turn);
-      }
-    };
-    product_walk<value, Padded>{sources_, own, scale}.for_each(fetch_, locate, add);
-  }
-
   const window_patterns& window_;
-  const strip_plan& plan_;
   row_index index_;
-  const value* a_values_;
-  fetch_entry<value> fetch_;
+  operand_reader<Semiring> reader_;
   a_entries entries_;
   walk_source<value>* sources_;
   map_storage* map_;

@@ -17,8 +17,6 @@
 namespace rowmill::spgemm::gpu {
 namespace {
 
-constexpr int plain_threads = 256;
-
 launch_shape bitmap_shape(const bitmap_plan& plan) {
   return {plan.work.tasks, bitmap_threads, plan.tile_words * static_cast<int>(sizeof(unsigned))};
 }
@@ -46,7 +44,8 @@ void count_short_rows(const cuda_executor& exec, const window_patterns& window, 
 void pack_rows(const cuda_executor& exec, const right_pattern& b, packed_rows packed) {
   constexpr int rows_per_warp = 4;
   launch(exec, pack_rows_kernel,
-         warp_each((b.rows + rows_per_warp - 1) / rows_per_warp, plain_threads / warp_size), b, packed);
+         warp_each((b.rows + rows_per_warp - 1) / rows_per_warp, tuning::plain_threads / warp_size), b,
+         packed);
 }
 
 void classify_rows(const cuda_executor& exec, const window_patterns& window, const int* others, int count,
@@ -58,13 +57,12 @@ void classify_rows(const cuda_executor& exec, const window_patterns& window, con
 
 void order_rows(const cuda_executor& exec, const int* others, int count, const row_summary* summaries,
                 census* totals, listed_row* list) {
-  launch(exec, order_rows_kernel, thread_each(count, 2 * plain_threads), others, count, summaries, totals,
-         list);
+  launch(exec, order_rows_kernel, thread_each(count, 2 * tuning::plain_threads), others, count, summaries,
+         totals, list);
 }
 
 void build_index(const cuda_executor& exec, const right_pattern& b, row_index index) {
-  launch(exec, build_index_kernel, thread_each(index_cells(b), plain_threads), b, index,
-         static_cast<int>(index_cells(b)));
+  launch(exec, build_index_kernel, thread_each(index_cells(b)), b, index, static_cast<int>(index_cells(b)));
 }
 
 void count_bitmap_rows(const cuda_executor& exec, const window_patterns& window, row_index index,

@@ -13,6 +13,8 @@ inline constexpr int block_shared_bytes = 48 * 1024;
 inline constexpr int steps_in_flight = 4;
 /// About how many warps of these kernels a multiprocessor holds.
 inline constexpr int resident_warps = 32;
+/// For kernels that have no reason to prefer another number.
+inline constexpr int plain_threads = 256;
 
 // ---- Short rows
 
@@ -54,8 +56,8 @@ inline constexpr int scattered_warps = 4;
 inline constexpr int most_scattered_products = 512;
 /// Up to here a sort is so cheap that it wins even where products meet.
 inline constexpr int always_scattered_products = 64;
-/// With more products to a word than this, sorting words beats sorting products.
-inline constexpr int scattered_products_per_word = 4;
+/// With more products to a word or a column than this, sorting words beats sorting products.
+inline constexpr int scattered_products_per_place = 4;
 
 // ---- Long rows
 
@@ -88,7 +90,27 @@ inline constexpr int wide_strip_warps = 2;
 inline constexpr int strips_per_task = 2;
 /// When rows are too few to fill the GPU, they are cut into more strips, down to this much work.
 inline constexpr int least_strip_products = 2048;
-/// A step takes one row of B, and needs no turns, if that makes at most this many steps for each 100.
-inline constexpr int most_padded_steps_percent = 150;
+/// A step takes one row of B, and needs no turns, if that makes at most this many times the steps.
+inline constexpr float most_padding = 1.5F;
+
+// ---- Masks
+
+/// Narrow, since most masks' rows are short, and a hub's should be shared out.
+inline constexpr int masked_strip_entries = 128;
+inline constexpr int masked_warps = 4;
+/// Rows of B up to this long are walked sooner than they are cut to the strip.
+inline constexpr int masked_untrimmed_entries = 16;
+/// A search in B waits for memory at each halving, so it pays only on a segment this many times the strip.
+inline constexpr int masked_walk_ratio = 8;
+
+// ---- Top-k
+
+inline constexpr int band_warps = 4;
+/// With its marks, a block's bands of doubles fit `block_shared_bytes`.
+inline constexpr int band_columns = 1024;
+/// Every column of every row is looked at, which pays while there are at most so many for each product.
+inline constexpr int band_columns_per_product = 24;
+/// A row is one block's work, so rows that are too few to fill the GPU must be no wider than this.
+inline constexpr int widest_lone_row = 128 * 1024;
 
 }  // namespace rowmill::spgemm::gpu::tuning

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <climits>
-#include <cstring>
-#include <type_traits>
 
 #include "core/arithmetic.hpp"
 #include "spgemm/gpu/row_classes.hpp"
@@ -29,6 +27,16 @@ __device__ inline int warp_in_grid() {
 }
 
 __device__ inline unsigned lanes_where(bool holds) { return __ballot_sync(all_lanes, holds); }
+
+template <class Value>
+__device__ Value from_lane(Value value, int source) {
+  return __shfl_sync(all_lanes, value, source);
+}
+
+template <class Real>
+__device__ complex_number<Real> from_lane(complex_number<Real> value, int source) {
+  return {from_lane(value.real, source), from_lane(value.imag, source)};
+}
 
 template <class T, class Combine>
 __device__ T warp_fold(T value, Combine combine) {
@@ -81,42 +89,6 @@ __device__ __forceinline__ void for_each_in_warp(int count, Visit visit) {
   for (int first = 0; first < count; first += warp_size) {
     if (first + lane() < count) visit(first + lane());
   }
-}
-
-/// Reads a struct with the widest loads that its alignment allows; left alone, the compiler reads its fields.
-template <class T>
-__device__ __forceinline__ T load_whole(const T* from) {
-  using part = std::conditional_t<alignof(T) == sizeof(int4), int4, int2>;
-  struct parts {
-    part all[sizeof(T) / sizeof(part)];
-  } loaded;
-#pragma unroll
-  for (unsigned at = 0; at < sizeof(T) / sizeof(part); ++at)
-    loaded.all[at] = reinterpret_cast<const part*>(from)[at];
-  T result;
-  memcpy(&result, &loaded, sizeof(T));
-  return result;
-}
-
-/// Reads a value that no running kernel writes.
-template <class Value>
-__device__ Value load_read_only(const Value* from) {
-  return __ldg(from);
-}
-
-template <class Real>
-__device__ complex_number<Real> load_read_only(const complex_number<Real>* from) {
-  return {__ldg(&from->real), __ldg(&from->imag)};
-}
-
-/// The same pointer to global memory, held in registers. In a loop that diverges, a kernel's argument is
-/// fetched at each use.
-template <class T>
-__device__ T* in_registers(T* pointer) {
-  pointer += threadIdx.z;  // Always 0, which the compiler does not know.
-  asm("" : "+l"(pointer));
-
-  return pointer;
 }
 
 /// Appends the items of the lanes where `holds`, side by side and in order, to a list that warps share.

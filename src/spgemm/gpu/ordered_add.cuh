@@ -1,0 +1,80 @@
+// The step that fixes the order of every sum: a warp adds 32 segments of B, scaled, into sums of its own.
+#pragma once
+
+#include "spgemm/gpu/product_walk.cuh"
+
+namespace rowmill::spgemm::gpu {
+
+/// Reads the operands as a semiring needs them.
+template <class Semiring>
+class operand_reader {
+  using value = typename Semiring::value_type;
+
+ public:
+  __device__ operand_reader(const window_patterns& window, const window_values& values)
+      : a_values_{static_cast<const value*>(values.a)},
+        b_columns_{window.b.columns},
+        b_values_{static_cast<const value*>(values.b)} {}
+
+  /// The values of the first 32 of `entries`, one for each lane.
+  [[nodiscard]] __device__ value scale_of(a_entries entries) const {
+    return read_value<Semiring>(a_values_, min(entries.begin + lane(), entries.end - 1));
+  }
+
+  [[nodiscard]] __device__ value b_value(int position) const {
+    return read_value<Semiring>(b_values_, position);
+  }
+
+  /// Fetches a step's entry of B.
+  __device__ placed_value<value> operator()(const walk_step<value>& step) const {
+    return {__ldg(b_columns_ + step.position), b_value(step.position)};
+  }
+
+ private:
+  const value* a_values_;
+  const int* b_columns_;
+  const value* b_values_;
+};
+
+/// Calls `add(slot_of(column), term)` for each product, never for one slot twice at once, and in the order of
+/// the lanes' segments. All lanes call it.
+template <bool Padded, class Semiring, class Value, class SlotOf, class Add>
+__device__ __forceinline__ void add_in_turns(walk_source<Value>* sources, segment own, Value scale,
+                                             const operand_reader<Semiring>& reader, SlotOf slot_of,
+                                             Add add) {
+  const auto locate = [&](const placed_value<Value>& found) {
+    return placed_value<Value>{slot_of(found.place), found.value};
+  };
+  const auto add_step = [&](const walk_step<Value>& step, const placed_value<Value>& found) {
+    const Value term = Semiring::multiply(step.scale, found.value);
+    const auto add_where = [&](bool holds) {
+      if (holds) add(found.place, term);
+      __syncwarp();
+    };
+    // A segment repeats no column, so its lanes add at once. The segments of a step take turns.
+    if constexpr (Padded) {
+      add_where(step.active);
+    } else {
+      const int own_turn = step.active ? __popc(step.heads & ~lanes_through()) : -1;
+#pragma unroll 1
+      for (int turn = __popc(step.heads >> 1); turn >= 0; --turn) add_where(turn == own_turn);
+    }
+  };
+  product_walk<Value, Padded>{sources, own, scale}.for_each(reader, locate, add_step);
+}
+
+/// The same, by the walk that suits the segments' lengths.
+template <class Semiring, class Value, class SlotOf, class Add>
+__device__ __forceinline__ void add_in_order(walk_source<Value>* sources, segment own, Value scale,
+                                             const operand_reader<Semiring>& reader, SlotOf slot_of,
+                                             Add add) {
+  const auto products = static_cast<float>(warp_sum(own.length()));
+  const auto padded = static_cast<float>(warp_sum(product_walk<>::padded(own.length())));
+  if (padded <= products * tuning::most_padding) {
+    add_in_turns<true>(sources, own, scale, reader, slot_of, add);
+  } else {
+    add_in_turns<false>(sources, own, scale, reader, slot_of, add);
+  }
+}
+
+}  // namespace rowmill::spgemm::gpu
