@@ -85,5 +85,18 @@ TEST(gpu_schedule, stages_short_rows_within_shared_memory) {
   EXPECT_EQ(entries % 4, 0);
 }
 
+TEST(gpu_schedule, takes_top_k_by_bands_only_for_long_rows) {
+  const window_patterns documents{{.rows = 40'000, .nnz = 1'600'000},
+                                  {.rows = 200'000, .cols = 40'000, .nnz = 1'600'000}};
+  const band_plan plan = plan_bands(documents.b);
+  EXPECT_EQ(plan.width % band_granule, 0);
+  EXPECT_GE(plan.bands * plan.width, 40'000);
+  const std::size_t table = plan.cells * sizeof(int);
+  EXPECT_TRUE(bands_pay(documents, 440'000'000, 32, table, h100));
+  EXPECT_FALSE(bands_pay(documents, 440'000'000, 33, table, h100));
+  EXPECT_FALSE(bands_pay(documents, 440'000'000, 10, table - 1, h100));
+  EXPECT_FALSE(bands_pay(documents, 20'000'000, 10, table, h100));
+}
+
 }  // namespace
 }  // namespace rowmill::spgemm::gpu

@@ -1,3 +1,4 @@
+// Launches a kernel on an executor's stream, and checks the launch.
 #pragma once
 
 #include <cstdint>
@@ -22,6 +23,14 @@ inline launch_shape warp_each(std::int64_t items, int warps, int shared_bytes_pe
 /// A thread for each of `items`.
 inline launch_shape thread_each(std::int64_t items, int threads = tuning::plain_threads) {
   return {(items + threads - 1) / threads, threads};
+}
+
+/// Caps the share of on-chip memory that a kernel's blocks take. The rest is L1 cache.
+template <class... Parameters>
+auto with_shared_percent(void (*kernel)(Parameters...), int percent) {
+  rowmill::gpu::check(cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, percent),
+                      "set up a kernel of the product");
+  return kernel;
 }
 
 template <class... Parameters>

@@ -33,8 +33,8 @@ void fill_strips(const cuda_executor& exec, const window_patterns& window, const
                  row_index index, const listed_row* list, const strip_plan& plan, const window_storage& c) {
   dispatch_for(window, c, [&]<class Semiring>(Semiring) {
     const int bytes = strip_warp_bytes<typename Semiring::value_type>(plan.entries);
-    launch(exec, fill_strips_kernel<Semiring>, warp_each(plan.work.tasks, plan.warps, bytes), window, values,
-           index, list, plan, c);
+    launch(exec, with_shared_percent(fill_strips_kernel<Semiring>, tuning::shared_percent),
+           warp_each(plan.work.tasks, plan.warps, bytes), window, values, index, list, plan, c);
   });
 }
 
@@ -43,8 +43,9 @@ void fill_scattered_rows(const cuda_executor& exec, const window_patterns& windo
                          const window_storage& c) {
   dispatch_for(window, c, [&]<class Semiring>(Semiring) {
     const int bytes = scattered_warp_bytes<typename Semiring::value_type>(most_products_in(kind));
-    launch(exec, fill_scattered_kernel<Semiring>, warp_each(rows.count, tuning::scattered_warps, bytes),
-           window, values, rows, std::countr_zero(static_cast<unsigned>(most_products_in(kind))), c);
+    launch(exec, with_shared_percent(fill_scattered_kernel<Semiring>, tuning::shared_percent),
+           warp_each(rows.count, tuning::scattered_warps, bytes), window, values, rows,
+           std::countr_zero(static_cast<unsigned>(most_products_in(kind))), c);
   });
 }
 
@@ -55,8 +56,9 @@ void fill_short_rows(const cuda_executor& exec, const window_patterns& window, c
     const auto kernel = short_kernel_for<Semiring>(found.short_most_entries);
     const int stage = short_stage_entries(found, window.a.rows, sizeof(value));
     const std::int64_t warps = (window.a.rows + warp_size - 1) / warp_size;
-    launch(exec, kernel, warp_each(warps, tuning::short_fill_warps, short_fill_warp_bytes<value>(stage)),
-           window, values, c, stage);
+    launch(exec, with_shared_percent(kernel, tuning::short_fill_shared_percent),
+           warp_each(warps, tuning::short_fill_warps, short_fill_warp_bytes<value>(stage)), window, values, c,
+           stage);
   });
 }
 

@@ -51,8 +51,9 @@ void pack_rows(const cuda_executor& exec, const right_pattern& b, packed_rows pa
 void classify_rows(const cuda_executor& exec, const window_patterns& window, const int* others, int count,
                    const hash_scratch& scratch, count_outputs out) {
   const int warps = (count + scratch.plan.rows_per_warp - 1) / scratch.plan.rows_per_warp;
-  launch(exec, scratch.plan.pack_b ? classify_kernel<true> : classify_kernel<false>,
-         warp_each(warps, tuning::hash_warps), window, others, count, scratch, out);
+  const auto kernel = scratch.plan.pack_b ? classify_kernel<true> : classify_kernel<false>;
+  launch(exec, with_shared_percent(kernel, tuning::shared_percent), warp_each(warps, tuning::hash_warps),
+         window, others, count, scratch, out);
 }
 
 void order_rows(const cuda_executor& exec, const int* others, int count, const row_summary* summaries,

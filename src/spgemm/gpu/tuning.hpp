@@ -16,6 +16,11 @@ inline constexpr int resident_warps = 32;
 /// For kernels that have no reason to prefer another number.
 inline constexpr int plain_threads = 256;
 
+/// Loads in flight need lines of L1, so filling a multiprocessor with warps' shared memory starves them.
+/// Short rows come back to each line several times, and need the most.
+inline constexpr int shared_percent = 80;
+inline constexpr int short_fill_shared_percent = 55;
+
 // ---- Short rows
 
 /// Entries of A's row: each takes a cursor, a head and a scale in registers.
@@ -106,8 +111,8 @@ inline constexpr int masked_walk_ratio = 8;
 // ---- Top-k
 
 inline constexpr int band_warps = 4;
-/// With its marks, a block's bands of doubles fit `block_shared_bytes`.
-inline constexpr int band_columns = 1024;
+/// Wider bands keep too few warps resident; narrower ones cut B's rows too fine.
+inline constexpr int band_columns = 768;
 /// Every column of every row is looked at, which pays while there are at most so many for each product.
 inline constexpr int band_columns_per_product = 24;
 /// A row is one block's work, so rows that are too few to fill the GPU must be no wider than this.
