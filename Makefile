@@ -21,6 +21,8 @@ export PATH := $(venv):$(PATH)
 # With a shell named, make hands it every command, so that all are found on the new PATH.
 SHELL = /bin/bash
 
+# A path as one word for the shell. Not every shell expands the tilde in NAME=~/file.
+path = "$(subst :~/,$(HOME)/,$(if $(filter ~/%,$(firstword $1)),:)$1)"
 configure = cmake --preset $(PRESET)
 with_tests = -DROWMILL_TESTS=ON -DPython3_EXECUTABLE="$(venv)/python"
 
@@ -28,7 +30,7 @@ with_tests = -DROWMILL_TESTS=ON -DPython3_EXECUTABLE="$(venv)/python"
 .NOTPARALLEL:
 
 run: program
-	$(build)/rowmill multiply "$(A)" $(if $(B),"$(B)") -o "$(C)" $(ARGS)
+	$(build)/rowmill multiply $(call path,$(A)) $(if $(B),$(call path,$(B))) -o $(call path,$(C)) $(ARGS)
 
 program:
 	@scripts/set-up.sh build
@@ -36,7 +38,7 @@ program:
 	cmake --build --preset $(PRESET)
 
 install: program
-	cmake --install $(build) --prefix "$(PREFIX)"
+	cmake --install $(build) --prefix $(call path,$(PREFIX))
 
 test:
 	@scripts/set-up.sh build test bench
