@@ -47,7 +47,7 @@ install_requirements() {
   printf '%s\n' "${missing[@]}" >>$venv/installed
 }
 
-cmake_is_recent() { cmake --version | sed -n '1s/[^0-9]*//p' | cat <(echo 3.25) - | sort -CV; }
+cmake_is_recent() { printf '%s\n' 3.25 "$(cmake --version | sed -n '1s/[^0-9]*//p')" | sort -CV; }
 
 for group; do
   case $group in
