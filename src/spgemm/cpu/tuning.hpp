@@ -106,6 +106,28 @@ inline constexpr std::int64_t marks_per_kept_word = 12;
 /// Kept patterns may take as much room as A's columns, so that the peak stays close to the result.
 inline constexpr std::size_t kept_bytes_per_entry = 4;
 
+// Masked products.
+
+/// Matches that are listed before their terms are added: they stay in the first-level cache.
+inline constexpr std::int64_t batch_matches = 512;
+/// The table of a mask's row has a place for each column within these bounds; wider, it outgrows the caches.
+inline constexpr std::int64_t least_table_columns = 1 << 12;
+inline constexpr std::int64_t most_table_columns = 1 << 18;
+/// A small mask is not worth clearing a larger table for.
+inline constexpr std::int64_t table_columns_per_entry = 16;
+/// Searching a row of B for one column costs as much as this many look-ups in the table.
+inline constexpr std::int64_t lookups_per_search = 12;
+/// From this length on, a row of B is first cut to the span of the mask's row, which takes two searches.
+inline constexpr std::int64_t least_trimmed_segment = 48;
+
+// Top-k.
+
+/// With more columns a thread's sums outgrow the last cache, and with a larger k its heap outgrows the first.
+inline constexpr std::int64_t most_ranked_columns = 1 << 20;
+inline constexpr std::int64_t most_ranked_entries = 1024;
+/// Scanning and clearing this many sums costs as much as walking one product again.
+inline constexpr std::int64_t scanned_columns_per_product = 8;
+
 // Word masks.
 
 /// Making masks costs about as much as marking B twice, so each entry of B must be used more than this often.

@@ -1,0 +1,170 @@
+// Top-k with no symbolic phase. A row's terms go into one sum for each column. If k sums beat the value of a
+// sum with no term, those are the answer, and a scan finds them without the row's pattern. Otherwise, and for
+// rows that are too sparse to scan, a second walk over the products offers each column that they reach.
+#include <algorithm>
+#include <cstddef>
+#include <utility>
+
+#include "spgemm/cpu/ranking.hpp"
+#include "spgemm/cpu/segments.hpp"
+#include "spgemm/cpu/task_list.hpp"
+#include "spgemm/selective.hpp"
+
+namespace rowmill::spgemm {
+namespace cpu {
+namespace {
+
+/// The columns that a scan tests at once.
+constexpr std::int64_t block_columns = 32;
+
+/// Where a thread's arrays lie in its scratch. All are whole cache lines.
+struct layout {
+  std::int64_t columns;  ///< B's, in whole blocks.
+  std::size_t sums_at;
+  std::size_t listed_at;
+  std::size_t seen_at;
+  std::size_t bytes;
+};
+
+layout layout_for(const window_patterns& window, std::int64_t k) {
+  const std::int64_t columns = (window.b.cols / (2 * block_columns) + 1) * 2 * block_columns;
+  const std::size_t sums_at = (k / 4 + 1) * 4 * sizeof(ranked_entry<double>);
+  const std::size_t listed_at = sums_at + columns * size_of(window.value_type);
+  const std::size_t seen_at = listed_at + columns * sizeof(std::int32_t);
+  return {columns, sums_at, listed_at, seen_at, seen_at + columns};
+}
+
+/// Lists the columns that a row reaches, but for `left_out`, each once. `seen` is all 0 before and after.
+std::span<const std::int32_t> list_columns(const window_patterns& window, std::int64_t row,
+                                           std::int64_t left_out, std::uint8_t* seen, std::int32_t* listed) {
+  const left_pattern a = window.a;
+  const right_pattern b = window.b;
+  std::int32_t* next = listed;
+  seen[left_out] = 1;
+  for (std::int64_t entry = a.offsets[row], end = a.offsets[row + 1]; entry < end; ++entry) {
+    const auto [begin, length] = whole_row(b, a.column(entry));
+    for (const std::int32_t column : std::span{b.columns + begin, b.columns + begin + length}) {
+      *next = column;
+      next += 1 - std::exchange(seen[column], 1);
+    }
+  }
+  seen[left_out] = 0;
+  const std::span<const std::int32_t> columns{listed, next};
+  for (const std::int32_t column : columns) seen[column] = 0;
+  return columns;
+}
+
+/// Adds a row's terms to `sums`, and says how many there were.
+template <class Semiring, class Value = typename Semiring::value_type>
+std::int64_t add_row(const window_patterns& window, const window_values& values, std::int64_t row,
+                     Value* __restrict sums) {
+  const left_pattern a = window.a;
+  const right_pattern b = window.b;
+  const auto value_at = [](const void* array, std::int64_t position) {
+    return Semiring::reads_values ? static_cast<const Value*>(array)[position] : Value{};
+  };
+  const stored_rows rows{b.offsets, b.columns, values.b, Semiring::reads_values ? sizeof(Value) : 0};
+  const bool fetches = can_look_ahead(a, a.offsets[row + 1]);
+  std::int64_t products = 0;
+  for (std::int64_t entry = a.offsets[row], end = a.offsets[row + 1]; entry < end; ++entry) {
+    if (fetches)
+      with_columns(a, entry,
+                   [&](const auto* named) __attribute__((always_inline)) { rows.fetch_ahead(named); });
+    const auto [begin, length] = whole_row(b, a.column(entry));
+    const Value scale = value_at(values.a, entry);
+#pragma GCC unroll 4
+    for (std::int64_t at = begin; at < begin + length; ++at) {
+      Value& sum = sums[b.columns[at]];
+      sum = Semiring::add(sum, Semiring::multiply(scale, value_at(rows.values, at)));
+    }
+    products += length;
+  }
+  return products;
+}
+
+/// Offers the sums that are greater than `floor`. Columns rise, so a tie with the worst kept never enters.
+template <class Value>
+void scan_above(const Value* sums, std::int64_t columns, Value floor, ranking<Value>& best) {
+  auto bar = comparable(floor);
+  for (std::int64_t first = 0; first < columns; first += block_columns) {
+    int above = 0;
+    for (std::int64_t column = first; column < first + block_columns; ++column)
+      above += comparable(sums[column]) > bar ? 1 : 0;
+    for (std::int64_t column = first; above != 0 && column < first + block_columns; ++column) {
+      if (!(comparable(sums[column]) > bar)) continue;
+      best.offer({sums[column], static_cast<std::int32_t>(column)});
+      if (best.is_full()) bar = comparable(best.worst().value);
+    }
+  }
+}
+
+/// All that top-k needs of a semiring.
+template <class Value>
+struct summation {
+  Value zero;
+  std::int64_t (*add_row)(const window_patterns&, const window_values&, std::int64_t, Value*);
+};
+
+template <class Value>
+void keep_largest_of(const cpu_executor& exec, const window_patterns& window, const window_values& values,
+                     const largest_request& request, const largest_storage& out, summation<Value> semiring) {
+  const task_list tasks{exec, window, thread_count(exec)};
+  const layout places = layout_for(window, request.k);
+  const buffer scratch{exec, tasks.workers(), places.bytes};
+  const auto array_at = [&](int worker, std::size_t place) -> void* {
+    return static_cast<std::byte*>(scratch.data()) + worker * places.bytes + place;
+  };
+  tasks.threads().run(tasks.workers(), [&](int /*worker*/, int owner) {
+    std::fill_n(static_cast<Value*>(array_at(owner, places.sums_at)), places.columns, semiring.zero);
+    std::fill_n(static_cast<std::uint8_t*>(array_at(owner, places.seen_at)), places.columns, 0);
+  });
+  const Value zero = semiring.zero;
+  const bool can_scan = comparable(zero) < comparable(greatest<Value>);
+  tasks.run([&](int worker, cut from, cut to) {
+    auto* sums = static_cast<Value*>(array_at(worker, places.sums_at));
+    auto* listed = static_cast<std::int32_t*>(array_at(worker, places.listed_at));
+    auto* seen = static_cast<std::uint8_t*>(array_at(worker, places.seen_at));
+    ranking<Value> best{
+        {static_cast<ranked_entry<Value>*>(array_at(worker, 0)), static_cast<std::size_t>(request.k)}};
+    for (std::int64_t row = from.row; row < to.row; ++row) {
+      // The column after B's last is never reached, and stands for none.
+      std::int64_t left_out = request.diagonal ? *request.diagonal + row : window.b.cols;
+      if (left_out < 0 || left_out > window.b.cols) left_out = window.b.cols;
+      const std::int64_t products = semiring.add_row(window, values, row, sums);
+      sums[left_out] = zero;
+      if (can_scan && products * tuning::scanned_columns_per_product >= places.columns)
+        scan_above(sums, places.columns, zero, best);
+      if (best.is_full()) {
+        std::fill_n(sums, places.columns, zero);
+      } else {
+        best.clear();
+        for (const std::int32_t column : list_columns(window, row, left_out, seen, listed))
+          best.offer({std::exchange(sums[column], zero), column});
+      }
+      out.counts[row] =
+          best.take(out.columns + row * request.k, static_cast<Value*>(out.values) + row * request.k);
+    }
+  });
+}
+
+}  // namespace
+}  // namespace cpu
+
+bool can_keep_largest(const cpu_executor& exec, const window_patterns& window, std::int64_t products,
+                      std::int64_t k, std::size_t scratch_bytes) {
+  if (k > cpu::tuning::most_ranked_entries || window.b.cols > cpu::tuning::most_ranked_columns) return false;
+  const std::size_t thread_bytes = cpu::task_list::thread_bytes + cpu::layout_for(window, k).bytes;
+  return products >= window.b.cols && thread_count(exec) * thread_bytes <= scratch_bytes;
+}
+
+void keep_largest(const cpu_executor& exec, const window_patterns& window, const window_values& values,
+                  const largest_request& request, const largest_storage& out, std::size_t /*scratch_bytes*/) {
+  dispatch_semiring(window.semiring, window.value_type, [&]<class Semiring>(Semiring) {
+    using value = typename Semiring::value_type;
+    if constexpr (is_ordered<value>)
+      cpu::keep_largest_of<value>(exec, window, values, request, out,
+                                  {Semiring::zero(), cpu::add_row<Semiring>});
+  });
+}
+
+}  // namespace rowmill::spgemm
