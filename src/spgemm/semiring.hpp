@@ -92,9 +92,4 @@ void dispatch_semiring(semiring_kind kind, type_id value_type, Function&& functi
   });
 }
 
-template <class Function>
-void dispatch_semiring(type_id value_type, Function&& function) {
-  dispatch_value(value_type, [&]<class Value>(std::type_identity<Value>) { function(plus_times<Value>{}); });
-}
-
 }  // namespace rowmill::spgemm

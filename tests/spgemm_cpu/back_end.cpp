@@ -36,12 +36,7 @@ class stored_window {
 
   spgemm::window_storage storage() { return {offsets_.data(), columns_.data(), is_wide(), values_.data()}; }
 
-  void write_columns() {
-    const std::vector<std::int32_t> narrow(shape_.columns.begin(), shape_.columns.end());
-    const void* from = is_wide() ? static_cast<const void*>(shape_.columns.data()) : narrow.data();
-    std::copy_n(static_cast<const std::byte*>(from), shape_.nnz() * column_bytes_,
-                &columns_[margin * column_bytes_]);
-  }
+  void spoil_values() { std::ranges::fill(values_, untouched); }
 
   void expect_shape_was_written() const {
     expect_margins(columns_, column_bytes_);
@@ -77,27 +72,6 @@ class stored_window {
   std::vector<std::byte> values_;
 };
 
-/// As a mask would leave it: some rows whole, some empty, and the others without every third entry.
-host_matrix thinned(const host_matrix& matrix) {
-  host_matrix result = matrix;
-  std::visit(
-      [&](auto& values) {
-        std::int64_t kept = 0;
-        for (std::int64_t row = 0; row < matrix.rows; ++row) {
-          for (std::int64_t slot = matrix.offsets[row]; slot < matrix.offsets[row + 1]; ++slot) {
-            if (row % 64 < 32 && (slot % 3 == 0 || row % 7 == 6)) continue;
-            result.columns[kept] = matrix.columns[slot];
-            values[kept++] = values[slot];
-          }
-          result.offsets[row + 1] = kept;
-        }
-        result.columns.resize(kept);
-        values.resize(kept);
-      },
-      result.values);
-  return result;
-}
-
 }  // namespace
 
 std::vector<std::int64_t> stepped(std::int64_t first, std::int64_t count, std::int64_t step) {
@@ -116,10 +90,11 @@ host_window::host_window(const host_matrix& a, const host_matrix& b)
 }
 
 std::size_t expect_back_end_gives(cpu_executor exec, std::size_t scratch_bytes, const host_matrix& a,
-                                  const host_matrix& b, const host_matrix& expected) {
+                                  const host_matrix& b, const host_matrix& expected, semiring_kind semiring) {
   const auto tracker = std::make_shared<tracking_resource<host_memory>>(default_host_resource());
   exec.memory = tracker;
-  const host_window window{a, b};
+  host_window window{a, b};
+  window.patterns.semiring = semiring;
   const auto product = spgemm::analyse(exec, window.patterns, scratch_bytes);
 
   std::vector<std::int64_t> offsets(a.rows + 1, -1);
@@ -131,22 +106,28 @@ std::size_t expect_back_end_gives(cpu_executor exec, std::size_t scratch_bytes, 
   EXPECT_EQ(offsets, expected.offsets);
   if (offsets != expected.offsets) return 0;
 
-  const spgemm::window_values values{values_of(a), values_of(b)};
-  stored_window filled{expected, a.column_type};
-  product->fill(values, filled.storage(), scratch_bytes);
-  filled.expect_shape_was_written();
+  const spgemm::window_values values = semiring == semiring_kind::plus_pair
+                                           ? spgemm::window_values{}
+                                           : spgemm::window_values{values_of(a), values_of(b)};
+  stored_window stored{expected, a.column_type};
+  spgemm::window_storage storage = stored.storage();
+  if (exec.threads == 2) {
+    // As a plan does.
+    product->fill({}, {storage.offsets, storage.columns, storage.wide_columns, nullptr}, scratch_bytes);
+  } else {
+    product->fill(values, storage, scratch_bytes);
+    stored.expect_shape_was_written();
+  }
   const std::size_t peak = tracker->peak_bytes();
   EXPECT_LE(peak, scratch_bytes);
 
   tracker->reset_peak();
   const std::size_t held = tracker->bytes_in_use();
-  const host_matrix masked = thinned(expected);
-  for (const host_matrix* shape : {&masked, &expected}) {
-    SCOPED_TRACE(shape == &masked ? "refilling under a mask" : "refilling");
-    stored_window refilled{*shape, a.column_type};
-    refilled.write_columns();
-    product->refill(values, refilled.storage());
-    refilled.expect_shape_was_written();
+  for (int run = 0; run < 2; ++run) {
+    SCOPED_TRACE("refilling");
+    stored.spoil_values();
+    product->refill(values, storage);
+    stored.expect_shape_was_written();
   }
   EXPECT_EQ(tracker->peak_bytes(), held) << "refill allocated";
   return peak;

@@ -29,10 +29,11 @@ class host_window {
   std::vector<std::int32_t> b_columns_;
 };
 
-/// Counts, fills, refills, and refills a pattern that has lost entries; compares each with `expected`, and
-/// the peak of scratch with `scratch_bytes`, which it returns. C's columns are as wide as A's.
+/// Counts, fills (on two threads, columns alone) and refills. Compares each result with `expected`, and the
+/// peak of scratch, which it returns, with `scratch_bytes`. C's columns are as wide as A's.
 std::size_t expect_back_end_gives(cpu_executor exec, std::size_t scratch_bytes, const host_matrix& a,
-                                  const host_matrix& b, const host_matrix& expected);
+                                  const host_matrix& b, const host_matrix& expected,
+                                  semiring_kind semiring = semiring_kind::plus_times);
 
 /// Runs a test at each level of vector instructions, and skips those that the processor lacks.
 class at_each_level : public testing::TestWithParam<vector_level> {

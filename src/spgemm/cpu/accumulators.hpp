@@ -10,8 +10,7 @@
 namespace rowmill::spgemm::cpu {
 
 // These take whole rows from `row` on, for as long as they suit but never past `limit`, move the task's slot
-// past them, and return how many they took. That may be none. They refill only rows that have all their
-// entries.
+// past them, and return how many they took. That may be none.
 
 std::int64_t repeated_rows(task& work, std::int64_t row, std::int64_t limit);
 std::int64_t short_rows(task& work, std::int64_t row, std::int64_t limit);
@@ -19,13 +18,13 @@ std::int64_t short_rows(task& work, std::int64_t row, std::int64_t limit);
 /// A short row's key holds a column and a position, so B must have no more columns than this.
 inline constexpr std::int64_t most_short_row_columns = UINT32_MAX >> tuning::short_row_bits;
 
-// These take the piece that was measured last, and return its entries. Only refilling gives `slots.count`.
+// These take the piece that was measured last, write it from the task's slot on, and return its entries.
 
 /// The piece's products must fit the workspace's list.
-std::int64_t scattered_row(const task& work, const piece& part, slot_range slots);
+std::int64_t scattered_row(const task& work, const piece& part);
 
 /// The piece's span must fit a strip.
-std::int64_t dense_row(task& work, const piece& part, slot_range slots);
+std::int64_t dense_row(task& work, const piece& part);
 
 /// Whether a row has the pattern of `work.last_dense` because it follows it with the same columns in A, as
 /// the unknowns of one node do. If so, it becomes `work.last_dense`.

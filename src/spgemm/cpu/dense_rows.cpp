@@ -137,9 +137,9 @@ std::int64_t mark_piece(const task& work, const piece& part, std::int64_t words,
 
 template <class Level>
 row_pattern pattern_of(task& work, const piece& part) {
-  if (part.whole && work.kind == phase::fill) {
-    if (follows_its_twin(work, part.row)) return work.last_dense;
-    if (const auto kept = work.notes.kept.find(part.row)) return work.last_dense = *kept;
+  if (work.kind == phase::fill) {
+    if (part.whole && follows_its_twin(work, part.row)) return work.last_dense;
+    if (const auto kept = work.notes.kept.find(part.row, part.within)) return work.last_dense = *kept;
   }
   workspace& space = work.space;
   bitmap marks{space.marks.words, space.marks.flags, part.span.first / word_bits};
@@ -150,13 +150,10 @@ row_pattern pattern_of(task& work, const piece& part) {
     space.cleared_words = read;
   }
   const std::int64_t marked = mark_piece<Level>(work, part, words, marks);
-  row_pattern pattern{.words = space.found};
+  row_pattern pattern{part.row, part.within, 0, space.found};
   pattern.entries = compiled<Level, collect<Level>>(marks, words, pattern.words);
-  if (part.whole) {
-    pattern.row = part.row;
-    if (work.kind == phase::count && marked >= tuning::marks_per_kept_word * pattern.words.size)
-      work.notes.kept.push(pattern);
-  }
+  if (work.kind == phase::count && marked >= tuning::marks_per_kept_word * pattern.words.size)
+    work.notes.kept.push(pattern);
   return work.last_dense = pattern;
 }
 
@@ -174,7 +171,7 @@ void add_products(const task& work, const piece& part, dense_sums sums) {
 }
 
 template <class Level>
-std::int64_t count_or_fill(task& work, const piece& part, std::int64_t slot) {
+std::int64_t count_or_fill(task& work, const piece& part) {
   row_pattern pattern = pattern_of<Level>(work, part);
   if (work.kind == phase::count) {
     work.space.widest_strip = std::max(work.space.widest_strip, part.span.width());
@@ -184,7 +181,7 @@ std::int64_t count_or_fill(task& work, const piece& part, std::int64_t slot) {
   add_products(work, part, sums);
   const bool crowded = pattern.entries >= tuning::crowded_word_columns * pattern.words.size;
   std::int32_t* columns = work.space.columns;
-  while (pattern.words.size > 0) {
+  for (std::int64_t slot = work.slot; pattern.words.size > 0;) {
     const slot_range batch{slot, compiled<Level, take_columns<Level>>(pattern.words, crowded, columns)};
     work.sums.take_dense(sums, {columns, columns + batch.count}, work.values_at(slot));
     work.store_columns(columns, batch);
@@ -193,24 +190,31 @@ std::int64_t count_or_fill(task& work, const piece& part, std::int64_t slot) {
   return pattern.entries;
 }
 
-/// Products without a slot stay behind in the sums, so those that will be read are cleared first.
-void refill(const task& work, const piece& part, slot_range slots) {
+/// How many of C's entries from the task's slot on lie in the piece.
+std::int64_t stored_entries(const task& work, const piece& part) {
+  const std::int64_t left = work.c.offsets[part.row + 1] - work.slot;
+  if (part.within.end == work.window.b.cols) return left;
+  return work.c.wide_columns ? count_below(static_cast<const std::int64_t*>(work.c.columns) + work.slot, left,
+                                           part.within.end)
+                             : count_below(static_cast<const std::int32_t*>(work.c.columns) + work.slot, left,
+                                           part.within.end);
+}
+
+std::int64_t refill(const task& work, const piece& part) {
   const dense_sums sums = sums_for(work, part);
-  const auto take_sums = [&] {
-    for (std::int64_t done = 0; done < slots.count; done += tuning::batch_columns) {
-      const slot_range batch{slots.first + done, std::min(tuning::batch_columns, slots.count - done)};
-      work.sums.take_dense(sums, work.stored_columns(batch), work.values_at(batch.first));
-    }
-  };
-  take_sums();
   add_products(work, part, sums);
-  take_sums();
+  const std::int64_t entries = stored_entries(work, part);
+  for (std::int64_t done = 0; done < entries; done += tuning::batch_columns) {
+    const slot_range batch{work.slot + done, std::min(tuning::batch_columns, entries - done)};
+    work.sums.take_dense(sums, work.stored_columns(batch), work.values_at(batch.first));
+  }
+  return entries;
 }
 
 }  // namespace
 
 bool follows_its_twin(task& work, std::int64_t row) {
-  if (work.last_dense.row != row - 1) return false;
+  if (work.last_dense.row != row - 1 || work.last_dense.within.width() != work.window.b.cols) return false;
   const left_pattern& a = work.window.a;
   const std::int64_t entries = a.offsets[row + 1] - a.offsets[row];
   const auto repeats = [&](const auto* named) {
@@ -222,13 +226,9 @@ bool follows_its_twin(task& work, std::int64_t row) {
   return true;
 }
 
-std::int64_t dense_row(task& work, const piece& part, slot_range slots) {
-  if (work.kind == phase::refill) {
-    refill(work, part, slots);
-    return slots.count;
-  }
-  return dispatch_level(work.level,
-                        [&]<class Level>(Level) { return count_or_fill<Level>(work, part, slots.first); });
+std::int64_t dense_row(task& work, const piece& part) {
+  if (work.kind == phase::refill) return refill(work, part);
+  return dispatch_level(work.level, [&]<class Level>(Level) { return count_or_fill<Level>(work, part); });
 }
 
 }  // namespace rowmill::spgemm::cpu

@@ -5,18 +5,21 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
+#include "spgemm/cpu/segments.hpp"
 #include "spgemm/cpu/word_masks.hpp"
 
 namespace rowmill::spgemm::cpu {
 
 struct row_pattern {
   std::int64_t row = INT64_MIN;
+  column_range within{};
   std::int64_t entries = 0;
-  word_list words;
+  word_list words{};
 };
 
-/// A queue of whole rows' patterns, in borrowed memory.
+/// A queue of patterns, in borrowed memory.
 class kept_patterns {
  public:
   kept_patterns() = default;
@@ -28,25 +31,30 @@ class kept_patterns {
     if (limit_ - back_ < size_of(words.size)) return;
     back_[0] = pattern.row;
     back_[1] = pattern.entries << 32 | words.size;
+    back_[2] = pack(pattern.within);
     const word_list copy = words_at(back_);
     std::copy_n(words.masks, words.size, copy.masks);
     std::copy_n(words.numbers, words.size, copy.numbers);
     back_ += size_of(words.size);
   }
 
-  /// Rows must be asked for in rising order.
-  std::optional<row_pattern> find(std::int64_t row) {
-    while (front_ != back_ && static_cast<std::int64_t>(front_[0]) < row)
+  /// Pieces must be asked for in the order in which C is stored.
+  std::optional<row_pattern> find(std::int64_t row, column_range within) {
+    const std::pair wanted{static_cast<std::uint64_t>(row), pack(within)};
+    while (front_ != back_ && std::pair{front_[0], front_[2]} < wanted)
       front_ += size_of(words_at(front_).size);
-    if (front_ == back_ || static_cast<std::int64_t>(front_[0]) != row) return std::nullopt;
-    return row_pattern{row, static_cast<std::int64_t>(front_[1] >> 32), words_at(front_)};
+    if (front_ == back_ || std::pair{front_[0], front_[2]} != wanted) return std::nullopt;
+    return row_pattern{row, within, static_cast<std::int64_t>(front_[1] >> 32), words_at(front_)};
   }
 
   /// An empty queue in the room that this one has left.
   [[nodiscard]] kept_patterns rest() const { return {back_, limit_ - back_}; }
 
  private:
-  static constexpr std::int64_t header = 2;
+  /// A record holds the row, the entries and words, and the columns; then masks, then their numbers.
+  static constexpr std::int64_t header = 3;
+
+  static std::uint64_t pack(column_range range) { return range.first << 32 | range.end; }
 
   static std::int64_t size_of(std::int64_t words) { return header + words + (words + 1) / 2; }
 

@@ -34,7 +34,7 @@ std::int64_t locate(const task& work, const piece& part, std::int64_t first_entr
   const left_pattern a = work.window.a;
   const right_pattern b = work.window.b;
   if (part.whole)
-    return locate_rows(a, {b.offsets, b.columns, work.values.b, work.value_bytes}, first_entry, segments);
+    return locate_rows(a, {b.offsets, b.columns, work.values.b, work.operand_bytes}, first_entry, segments);
   std::int64_t products = 0;
   for (segment& found : segments) {
     found = part_of_row(b, a.column(first_entry++), part.within);

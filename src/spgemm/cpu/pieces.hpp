@@ -50,7 +50,7 @@ void for_each_batch(const task& work, const piece& part, Function function) {
     const std::span<segment> batch{work.space.segments, batch_after(part, done)};
     if (part.entries > tuning::batch_entries) locate(work, part, part.first_entry + done, batch);
     const auto* scales =
-        static_cast<const std::byte*>(work.values.a) + (part.first_entry + done) * work.value_bytes;
+        static_cast<const std::byte*>(work.values.a) + (part.first_entry + done) * work.operand_bytes;
     function(scaled_segments{batch, scales, &work.window.b, work.values.b});
   }
 }

@@ -5,37 +5,35 @@
 #include <algorithm>
 #include <memory>
 #include <span>
+
 #include <utility>
 
 #include "spgemm/backend.hpp"
 #include "spgemm/cpu/accumulators.hpp"
+#include "spgemm/cpu/scratch_array.hpp"
 
 namespace rowmill::spgemm {
 namespace cpu {
 namespace {
 
+/// What one thread owns. Blocks of its own stay small, so their pages are touched only when they are used.
+struct worker_scratch {
+  workspace space;
+  buffer arrays;
+  buffer sums;
+  scratch_array<shape_book> book;
+  scratch_array<std::uint64_t> kept;
+};
+
 /// A worker's share of the lists of blocks and tasks, each of which has one element more for its end.
 constexpr std::size_t bookkeeping_bytes =
-    sizeof(task_queue) + (tuning::tasks_per_thread + 1) *
-                             (sizeof(cut) + sizeof(task_notes) + tuning::blocks_per_task * sizeof(row_block));
+    sizeof(task_queue) + sizeof(worker_scratch) +
+    (tuning::tasks_per_thread + 1) *
+        (sizeof(cut) + sizeof(task_notes) + tuning::blocks_per_task * sizeof(row_block));
 
 std::size_t least_worker_bytes(const window_patterns& window) {
   return bookkeeping_bytes + bytes_with_sums(least_limits(window), window.value_type);
 }
-
-/// Default-initialised elements in memory from the executor's resource.
-template <class T>
-class scratch_array : public std::span<T> {
- public:
-  scratch_array() = default;
-  scratch_array(const cpu_executor& exec, std::int64_t count) : memory_{exec, count, sizeof(T)} {
-    std::span<T>::operator=({static_cast<T*>(memory_.data()), static_cast<std::size_t>(count)});
-    std::uninitialized_default_construct(this->begin(), this->end());
-  }
-
- private:
-  buffer memory_;
-};
 
 class cpu_product final : public window_product {
  public:
@@ -44,7 +42,6 @@ class cpu_product final : public window_product {
     pass_.level = vector_level_of(exec);
     pass_.window = window;
     pass_.a_jumps_about = jumps_about(window);
-    if (window.value_type != type_id::none) pass_.sums = sum_leaves_for(window.value_type, pass_.level);
     form_team();
     const window_work work = partition();
     products_ = work.products;
@@ -55,6 +52,7 @@ class cpu_product final : public window_product {
 
   window_size count(std::int64_t* offsets) override {
     pass_.counted_offsets = offsets;
+    pass_.sums = sum_leaves_for(pass_.window.semiring, type_id::none, pass_.level);
     team_.run(tasks(), [&](int worker, int index) { count_task(worker, index); });
     std::int64_t entries = 0;
     for (task_notes& notes : notes_) notes.first_slot = std::exchange(entries, entries + notes.entries);
@@ -73,7 +71,10 @@ class cpu_product final : public window_product {
     compute(phase::fill, values, c);
     // Refilling marks nothing, so a plan need not hold these.
     for (task_notes& notes : notes_) notes.kept = {};
-    kept_ = {};
+    for (worker_scratch& worker : workers_) {
+      worker.kept = {};
+      if (c.values == nullptr) worker.space.cleared_sums = 0;
+    }
     pass_.masks = nullptr;
     masks_ = {};
   }
@@ -84,11 +85,6 @@ class cpu_product final : public window_product {
 
  private:
   [[nodiscard]] int tasks() const { return static_cast<int>(notes_.size()); }
-
-  [[nodiscard]] void* memory_of(int worker) const {
-    return static_cast<std::byte*>(workspaces_.data()) + workspaces_.bytes() / team_.workers * worker;
-  }
-  [[nodiscard]] workspace& workspace_of(int worker) const { return workspace_in(memory_of(worker)); }
 
   void form_team() {
     const std::size_t affordable = spare_bytes_ / least_worker_bytes(pass_.window);
@@ -125,9 +121,11 @@ class cpu_product final : public window_product {
     const workspace_limits limits = limits_within(pass_.window, heaviest_row, spare_bytes_ / team_.workers);
     spare_bytes_ -= team_.workers * bytes_with_sums(limits, value_type);
     pass_.strip_columns = limits.strip_columns;
-    workspaces_ = {exec_, team_.workers, workspace_bytes(limits, value_type)};
-    for (int worker = 0; worker < team_.workers; ++worker)
-      make_workspace(memory_of(worker), limits, value_type);
+    workers_ = {exec_, team_.workers};
+    for (worker_scratch& worker : workers_) {
+      worker.arrays = {exec_, 1, workspace_bytes(limits, value_type)};
+      worker.space = make_workspace(worker.arrays.data(), limits, value_type);
+    }
   }
 
   bool prepare_for_repeats() {
@@ -135,7 +133,7 @@ class cpu_product final : public window_product {
     if (rows * sizeof(shape_id) + team_.workers * sizeof(shape_book) > spare_bytes_ ||
         !rows_seem_to_repeat(pass_.window))
       return false;
-    books_ = {exec_, team_.workers};
+    for (worker_scratch& worker : workers_) worker.book = {exec_, 1};
     row_shapes_ = {exec_, rows};
     pass_.row_shapes = row_shapes_.data();
     return true;
@@ -148,16 +146,17 @@ class cpu_product final : public window_product {
     const std::size_t wanted = tuning::kept_bytes_per_entry * (a.offsets[a.rows] - a.offsets[0]);
     const auto each = static_cast<std::int64_t>(std::min(wanted, spare_bytes_ - masks_.bytes()) /
                                                 sizeof(std::uint64_t) / team_.workers);
-    kept_ = {exec_, each * team_.workers};
-    for (int worker = 0; worker < team_.workers; ++worker)
-      workspace_of(worker).room_to_keep = {kept_.data() + worker * each, each};
+    for (worker_scratch& worker : workers_) {
+      worker.kept = {exec_, each};
+      worker.space.room_to_keep = {worker.kept.data(), each};
+    }
   }
 
   void count_task(int worker, int index) {
-    workspace& space = workspace_of(worker);
+    workspace& space = workers_[worker].space;
     task_notes notes{.kept = space.room_to_keep};
-    if (!books_.empty()) {
-      notes.shapes = &books_[worker];
+    if (!row_shapes_.empty()) {
+      notes.shapes = workers_[worker].book.data();
       std::fill(row_shapes_.begin() + cuts_[index].row, row_shapes_.begin() + cuts_[index + 1].row, no_shape);
     }
     task work{pass_, space, notes, 0};
@@ -170,25 +169,26 @@ class cpu_product final : public window_product {
   /// Strips narrow to the widest that counting met, so a product without dense rows holds few sums.
   void allocate_sums() {
     std::int64_t widest = std::min(pass_.strip_columns, tuning::least_strip_columns);
-    for (int worker = 0; worker < team_.workers; ++worker)
-      widest = std::max(widest, workspace_of(worker).widest_strip);
+    for (const worker_scratch& worker : workers_) widest = std::max(widest, worker.space.widest_strip);
     pass_.strip_columns = widest;
-    const std::size_t bytes = sums_bytes(widest, pass_.window.value_type);
-    if (sums_.data() == nullptr) sums_ = {exec_, team_.workers, bytes};
-    for (int worker = 0; worker < team_.workers; ++worker) {
-      workspace_of(worker).sums = static_cast<std::byte*>(sums_.data()) + worker * bytes;
-      workspace_of(worker).cleared_sums = 0;
+    for (worker_scratch& worker : workers_) {
+      if (worker.space.sums != nullptr || pass_.window.value_type == type_id::none) continue;
+      worker.sums = {exec_, widest, size_of(pass_.window.value_type)};
+      worker.space.sums = worker.sums.data();
     }
   }
 
   void compute(phase kind, const window_values& values, const window_storage& c) {
     pass_.kind = kind;
+    const type_id value_type = c.values == nullptr ? type_id::none : pass_.window.value_type;
+    pass_.sums = sum_leaves_for(pass_.window.semiring, value_type, pass_.level);
     pass_.values = values;
     pass_.c = c;
-    pass_.value_bytes = static_cast<std::int64_t>(size_of(pass_.window.value_type));
+    pass_.value_bytes = static_cast<std::int64_t>(size_of(value_type));
+    pass_.operand_bytes = values.a == nullptr || values.b == nullptr ? 0 : pass_.value_bytes;
     team_.run(tasks(), [&](int worker, int index) {
       task_notes notes = notes_[index];
-      task work{pass_, workspace_of(worker), notes, c.offsets[0] + notes.first_slot};
+      task work{pass_, workers_[worker].space, notes, c.offsets[0] + notes.first_slot};
       run_task(work, cuts_[index], cuts_[index + 1]);
     });
   }
@@ -201,12 +201,9 @@ class cpu_product final : public window_product {
   scratch_array<task_queue> queues_;
   scratch_array<cut> cuts_;
   scratch_array<task_notes> notes_;
-  buffer workspaces_;
-  buffer sums_;
-  scratch_array<shape_book> books_;
+  scratch_array<worker_scratch> workers_;
   scratch_array<shape_id> row_shapes_;
   word_masks masks_;
-  scratch_array<std::uint64_t> kept_;
 };
 
 }  // namespace

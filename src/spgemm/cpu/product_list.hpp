@@ -28,11 +28,11 @@ inline constexpr std::int64_t list_step = 4;
 
 /// Stands in for the terms where only columns are listed.
 struct no_terms {
-  ROWMILL_LEAF void operator()(std::int64_t /*entry*/, std::int64_t /*from*/, std::int64_t /*to*/,
-                               std::int64_t /*count*/) const {}
+  template <int Count>
+  void write(std::int64_t /*entry*/, std::int64_t /*from*/, std::int64_t /*to*/) const {}
 };
 
-/// Appends segments to a list. `terms(entry, from, to, count)` is to list the terms of `count` of B's
+/// Appends segments to a list. `terms.write<Count>(entry, from, to)` is to list the terms of `Count` of B's
 /// entries.
 template <class Terms>
 class list_writer {
@@ -60,7 +60,7 @@ class list_writer {
   ROWMILL_LEAF void copy(std::int64_t entry, std::int64_t from, std::int64_t to) const {
     typedef std::int32_t columns __attribute__((vector_size(4 * Count), aligned(4), may_alias));
     *reinterpret_cast<columns*>(to_ + to) = *reinterpret_cast<const columns*>(from_ + from);
-    terms_(entry, from, to, Count);
+    terms_.template write<Count>(entry, from, to);
   }
 
   template <int Count>
@@ -127,11 +127,20 @@ ROWMILL_LEAF std::int64_t list_rows(const list_writer<Terms> writer, const left_
   });
 }
 
-/// The same without terms.
-ROWMILL_LEAF std::int64_t list_columns(const window_patterns& window, const row_run& run,
-                                       const product_list& list, entry_starts& starts) {
-  return list_rows(list_writer{window.b, list, no_terms{}}, window.a, {window.b.offsets, window.b.columns},
-                   run, starts);
+/// Writes the columns of the list's entries, and calls `add(slot, position)` for each product in order.
+template <class Add>
+ROWMILL_LEAF void follow_order(const product_list& list, std::int64_t products, std::int32_t* columns,
+                               Add add) {
+  const std::uint32_t* order = list.order;
+  const std::int32_t* listed = list.columns;
+  std::int64_t slot = -1;
+#pragma GCC unroll 4
+  for (std::int64_t rank = 0; rank < products; ++rank) {
+    const std::uint32_t position = order[rank] / 2;
+    slot += order[rank] % 2;
+    add(slot, position);
+    columns[slot] = listed[position];
+  }
 }
 
 }  // namespace rowmill::spgemm::cpu

@@ -94,7 +94,7 @@ ROWMILL_LEAF std::int64_t count_rows(task& work, std::int64_t row, std::int64_t 
   const std::int64_t rows = std::clamp<std::int64_t>(like_last, 1, std::min(limit - row, tuning::batch_rows));
   entry_starts starts;
   const std::int64_t listed =
-      compiled<Level, list_columns>(work.window, {row, rows, most_products}, work.space.list, starts);
+      work.sums.list_rows(work.window, {}, {row, rows, most_products}, work.space.list, starts);
 
   const std::int32_t* columns = work.space.list.columns;
   std::int64_t* ends = work.counted_offsets + row + 1;
@@ -146,11 +146,10 @@ ROWMILL_LEAF void write_columns(const window_patterns& window, const shaped_rows
 std::int64_t fill_rows(task& work, std::int64_t row, std::int64_t limit) {
   shaped_rows rows{row, 0, work.row_shapes + row, work.notes.shapes->shapes.data()};
   const std::int64_t most_rows = std::min(limit - row, tuning::batch_rows);
-  slot_range slots{work.c.offsets[row], 0};
+  slot_range slots{work.slot, 0};
   for (; rows.count < most_rows && rows.ids[rows.count] != no_shape; ++rows.count) {
     const std::int64_t entries = slots.count + rows.shapes[rows.ids[rows.count]].entries;
-    if (entries > work.space.list.capacity || slots.first + entries != work.c.offsets[row + rows.count + 1])
-      break;
+    if (entries > work.space.list.capacity) break;
     slots.count = entries;
   }
   work.sums.clear(work.values_at(slots.first), slots.count);

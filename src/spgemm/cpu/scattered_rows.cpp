@@ -106,19 +106,6 @@ ROWMILL_LEAF std::int64_t sort_by_short_keys(const product_list& list, std::int6
   return falls < 0 ? sort_by_long_keys(list, products, span) : entries;
 }
 
-/// Removes from the order the products whose columns are not `kept`, and returns how many are left.
-std::int64_t drop_without_slot(const product_list& list, std::int64_t products,
-                               std::span<const std::int32_t> kept) {
-  auto next = kept.begin();
-  std::int64_t left = 0;
-  for (const std::uint32_t code : std::span{list.order, list.order + products}) {
-    const std::int32_t column = list.columns[code / 2];
-    while (next != kept.end() && *next < column) ++next;
-    if (next != kept.end() && *next == column) list.order[left++] = code;
-  }
-  return left;
-}
-
 }  // namespace
 
 std::int64_t sort_products(vector_level level, const product_list& list, std::int64_t products,
@@ -129,19 +116,14 @@ std::int64_t sort_products(vector_level level, const product_list& list, std::in
   });
 }
 
-std::int64_t scattered_row(const task& work, const piece& part, slot_range slots) {
+std::int64_t scattered_row(const task& work, const piece& part) {
   const product_list& list = work.space.list;
   std::int64_t products = 0;
   for_each_batch(work, part, [&](const scaled_segments& batch) {
-    products = work.kind == phase::count
-                   ? list_segments(list_writer{*batch.b, list, no_terms{}}, batch.segments, products)
-                   : work.sums.list_segments(batch, list, products);
+    products = work.sums.list_segments(batch, list, products);
   });
   const std::int64_t entries = sort_products(work.level, list, products, part.span);
-  if (work.kind == phase::count) return entries;
-  if (work.kind == phase::fill) slots.count = entries;
-  if (slots.count < entries) products = drop_without_slot(list, products, work.stored_columns(slots));
-  work.add_in_order(products, slots);
+  if (work.kind != phase::count) work.add_in_order(products, {work.slot, entries});
   return entries;
 }
 

@@ -149,8 +149,7 @@ ROWMILL_LEAF std::int64_t compute_run(task& work, std::int64_t row, std::int64_t
                      std::min<std::int64_t>(list.capacity, Level::lanes * short_row_products),
                      work.a_jumps_about};
   entry_starts entries;
-  const std::int64_t listed = counts ? compiled<Level, list_columns>(work.window, rows, list, entries)
-                                     : work.sums.list_rows(work.window, work.values, rows, list, entries);
+  const std::int64_t listed = work.sums.list_rows(work.window, work.values, rows, list, entries);
   short_run run;
   find_run(work.window.a.offsets + row, rows.count, listed, entries, Level::lanes, run);
   typename Level::keys lengths;
@@ -161,12 +160,7 @@ ROWMILL_LEAF std::int64_t compute_run(task& work, std::int64_t row, std::int64_t
     std::int64_t* ends = work.counted_offsets + row + 1;
     for (int lane = 0; lane < run.rows; ++lane) ends[lane] = slot += lengths[lane];
   } else {
-    const slot_range slots = work.slots_of(row, run.rows);
-    if (work.kind == phase::refill) {
-      std::uint32_t unmasked = 0;
-      for (int lane = 0; lane < Level::lanes; ++lane) unmasked += lengths[lane];
-      if (unmasked != slots.count) return 0;
-    }
+    const slot_range slots{slot, work.c.offsets[row + run.rows] - slot};
     work.add_in_order(run.starts[Level::lanes], slots);
     slot += slots.count;
   }

@@ -59,6 +59,7 @@ struct sum_leaves {
   void (*take_dense)(dense_sums from, std::span<const std::int32_t> columns, void* values);
 };
 
-sum_leaves sum_leaves_for(type_id value_type, vector_level level);
+/// With no value type, the leaves list and write columns alone.
+sum_leaves sum_leaves_for(semiring_kind semiring, type_id value_type, vector_level level);
 
 }  // namespace rowmill::spgemm::cpu

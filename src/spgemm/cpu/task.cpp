@@ -47,20 +47,17 @@ class row_walker {
 
   void compute(const piece& part) {
     if (part.products == 0) return;
-    const bool refills = work_.kind == phase::refill;
-    const slot_range slots = refills ? stored_slots(part) : slot_range{work_.slot, 0};
-    if (refills && slots.count == 0) return;
     const bool fits_list = part.products <= work_.space.list.capacity;
     const bool fits_strip = part.span.width() <= work_.strip_columns;
-    if (!fits_list && !fits_strip && (part.entries > 1 || refills)) return divide(part);
+    if (!fits_list && !fits_strip && part.entries > 1) return divide(part);
 
     std::int64_t entries = 0;
-    if (part.entries == 1 && (!refills || slots.count == part.products)) {
-      entries = scaled_row(part, slots.first);
+    if (part.entries == 1) {
+      entries = scaled_row(part);
     } else if (fits_list && (!fits_strip || is_scattered(part))) {
-      entries = scattered_row(work_, part, slots);
+      entries = scattered_row(work_, part);
     } else {
-      entries = dense_row(work_, part, slots);
+      entries = dense_row(work_, part);
     }
     work_.slot += entries;
     products_meet_ = part.products >= tuning::meeting_products * entries;
@@ -83,27 +80,14 @@ class row_walker {
   }
 
   /// One segment needs no accumulator.
-  [[nodiscard]] std::int64_t scaled_row(const piece& part, std::int64_t slot) const {
+  [[nodiscard]] std::int64_t scaled_row(const piece& part) const {
     if (work_.kind == phase::count) return part.products;
     for_each_batch(work_, part, [&](const scaled_segments& only) {
       if (work_.kind == phase::fill)
-        work_.store_columns(only.b->columns + only.segments[0].begin, {slot, part.products});
-      work_.sums.scale(only, work_.values_at(slot));
+        work_.store_columns(only.b->columns + only.segments[0].begin, {work_.slot, part.products});
+      work_.sums.scale(only, work_.values_at(work_.slot));
     });
     return part.products;
-  }
-
-  [[nodiscard]] slot_range stored_slots(const piece& part) const {
-    const slot_range row = work_.slots_of(part.row, 1);
-    if (part.whole) return row;
-    const auto below = [&](std::int64_t column) {
-      const void* stored = work_.c.columns;
-      return work_.c.wide_columns
-                 ? count_below(static_cast<const std::int64_t*>(stored) + row.first, row.count, column)
-                 : count_below(static_cast<const std::int32_t*>(stored) + row.first, row.count, column);
-    };
-    const std::int64_t before = below(part.within.first);
-    return {row.first + before, below(part.within.end) - before};
   }
 
   task& work_;

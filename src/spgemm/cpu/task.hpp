@@ -12,7 +12,6 @@
 
 namespace rowmill::spgemm::cpu {
 
-/// Refilling takes C's pattern as it finds it. Rows may have lost entries, whose products are then skipped.
 enum class phase { count, fill, refill };
 
 /// What all tasks of one phase share.
@@ -28,7 +27,8 @@ struct pass {
   std::int64_t* counted_offsets = nullptr;
   window_values values;
   window_storage c;
-  std::int64_t value_bytes = 0;
+  std::int64_t operand_bytes = 0;  ///< Of one value; 0 if none are read.
+  std::int64_t value_bytes = 0;    ///< Of one of C's; 0 if none are written.
 };
 
 /// What counting a task leaves for the later phases, which another thread may run.
@@ -48,16 +48,11 @@ struct slot_range {
 struct task : pass {
   workspace& space;
   task_notes& notes;
-  std::int64_t slot;         ///< Of C's next entry. Counting starts each task from 0; refilling ignores it.
-  row_pattern last_dense{};  ///< The last whole row that was marked.
+  std::int64_t slot;         ///< Of C's next entry. Counting starts each task from 0.
+  row_pattern last_dense{};  ///< Of the last piece that was dense.
 
   void end_row(std::int64_t row) const {
     if (kind == phase::count) counted_offsets[row + 1] = slot;
-  }
-
-  /// Once rows are counted.
-  [[nodiscard]] slot_range slots_of(std::int64_t row, std::int64_t rows) const {
-    return {c.offsets[row], c.offsets[row + rows] - c.offsets[row]};
   }
 
   [[nodiscard]] void* values_at(std::int64_t position) const {

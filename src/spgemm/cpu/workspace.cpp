@@ -1,8 +1,6 @@
 #include "spgemm/cpu/workspace.hpp"
 
 #include <algorithm>
-#include <memory>
-#include <new>
 
 #include "spgemm/cpu/tuning.hpp"
 
@@ -77,33 +75,29 @@ workspace_limits limits_within(const window_patterns& window, std::int64_t heavi
 
 std::size_t workspace_bytes(workspace_limits limits, type_id value_type) {
   workspace unused;
-  std::size_t total = cache_line + whole_lines(sizeof(workspace));
+  std::size_t total = cache_line;
   for_each_array(unused, limits, value_type,
                  [&](auto* /*pointer*/, std::size_t bytes) { total += whole_lines(bytes); });
   return total;
 }
 
 std::size_t sums_bytes(std::int64_t strip_columns, type_id value_type) {
-  return whole_lines(strip_columns * size_of(value_type)) + cache_line;
+  return strip_columns * size_of(value_type);
 }
 
 std::size_t bytes_with_sums(workspace_limits limits, type_id value_type) {
   return workspace_bytes(limits, value_type) + sums_bytes(limits.strip_columns, value_type);
 }
 
-workspace& make_workspace(void* memory, workspace_limits limits, type_id value_type) {
-  workspace& space = *new (first_line(memory)) workspace;
-  std::byte* next = first_line(memory) + whole_lines(sizeof(workspace));
+workspace make_workspace(void* memory, workspace_limits limits, type_id value_type) {
+  workspace space;
+  std::byte* next = first_line(memory);
   for_each_array(space, limits, value_type, [&]<class T>(T*& pointer, std::size_t bytes) {
     pointer = reinterpret_cast<T*>(next);
     next += whole_lines(bytes);
   });
   space.list.capacity = limits.sorted_products;
   return space;
-}
-
-workspace& workspace_in(void* memory) {
-  return *std::launder(reinterpret_cast<workspace*>(first_line(memory)));
 }
 
 }  // namespace rowmill::spgemm::cpu

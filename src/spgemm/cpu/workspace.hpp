@@ -49,10 +49,7 @@ std::size_t workspace_bytes(workspace_limits limits, type_id value_type);
 std::size_t sums_bytes(std::int64_t strip_columns, type_id value_type);
 std::size_t bytes_with_sums(workspace_limits limits, type_id value_type);
 
-/// Builds a workspace, without its sums, in `workspace_bytes` of memory.
-workspace& make_workspace(void* memory, workspace_limits limits, type_id value_type);
-
-/// The workspace that was built in `memory`.
-workspace& workspace_in(void* memory);
+/// Lays out a workspace, without its sums, in `workspace_bytes` of memory.
+workspace make_workspace(void* memory, workspace_limits limits, type_id value_type);
 
 }  // namespace rowmill::spgemm::cpu
