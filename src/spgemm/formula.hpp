@@ -5,6 +5,8 @@
 #include <rowmill/core/macros.hpp>
 #include <rowmill/core/types.hpp>
 
+#include <array>
+#include <cstddef>
 #include <cstring>
 
 #include "core/arithmetic.hpp"
@@ -24,14 +26,14 @@ struct typed_factor {
 
 /// A scalar rounded to one of the value types.
 struct factor {
-  complex_number<double> storage{};  ///< The largest of them.
+  alignas(double) std::array<std::byte, sizeof(complex_number<double>)> storage{};
   bool is_one = true;
   bool is_zero = false;
 
   template <class Value>
   [[nodiscard]] typed_factor<Value> as() const {
     typed_factor<Value> typed{{}, is_one, is_zero};
-    std::memcpy(&typed.value, &storage, sizeof(Value));
+    std::memcpy(&typed.value, storage.data(), sizeof(Value));
     return typed;
   }
 };
