@@ -16,6 +16,7 @@ using columns = std::vector<std::int64_t>;
 
 constexpr int short_row = -1;
 constexpr int any_bitmap = -2;
+constexpr std::size_t ample = std::size_t{1} << 30;
 constexpr std::int64_t widest = INT32_MAX;
 
 /// `runs` runs of `length` neighbouring columns, `gap` apart.
@@ -55,7 +56,7 @@ struct operands {
 };
 
 /// Counts, fills and refills one window within its scratch, and compares the bits.
-census run_window(const host_matrix& a, const host_matrix& b, bool least_scratch) {
+census run_window(const host_matrix& a, const host_matrix& b, std::size_t more_scratch = ample) {
   const auto tracker = std::make_shared<tracking_resource<device_memory>>(default_device_resource());
   const cuda_executor plain{};
   const cuda_executor tracked{.memory = tracker};
@@ -69,8 +70,7 @@ census run_window(const host_matrix& a, const host_matrix& b, bool least_scratch
       {b.rows, b.cols, b.nnz(), static_cast<const std::int64_t*>(right.offsets),
        static_cast<const std::int32_t*>(right.columns)},
       a.value_type()};
-  const std::size_t scratch =
-      least_scratch ? needs_of(tracked, window).least_scratch_bytes : std::size_t{1} << 30;
+  const std::size_t scratch = needs_of(tracked, window).least_scratch_bytes + more_scratch;
 
   const auto product = analyse(tracked, window, scratch);
   any_csr_arrays c{.rows = a.rows,
@@ -117,8 +117,7 @@ class gpu_families : public on_executor<cuda_executor> {
       operands one;
       one.add(row);
 
-      const census found =
-          run_window(from_pattern(std::ssize(one.b), one.a), from_pattern(cols, one.b), false);
+      const census found = run_window(from_pattern(std::ssize(one.b), one.a), from_pattern(cols, one.b));
       const auto* listed = std::ranges::find(found.classes, 1, &class_totals::rows);
       const int kind = found.listed_rows == 0 ? short_row : static_cast<int>(listed - found.classes);
       EXPECT_EQ(row.kind == any_bitmap && kind >= 0 && kind <= bitmap_lightest ? any_bitmap : kind, row.kind);
@@ -132,7 +131,7 @@ class gpu_families : public on_executor<cuda_executor> {
       SCOPED_TRACE(name_of(type));
       const type_id width = column_types.at(turn / 2 % 2);
       run_window(with_column_type(from_pattern(std::ssize(patterns.b), patterns.a, type), width),
-                 with_column_type(from_pattern(cols, patterns.b, type, 2), width), turn % 2 == 0);
+                 with_column_type(from_pattern(cols, patterns.b, type, 2), width), turn % 2 == 0 ? 0 : ample);
       ++turn;
     }
   }
@@ -220,7 +219,7 @@ TEST_F(gpu_families, reused_clustered_rows_of_b_are_packed) {
   patterns.a.push_back({0, 60});
   patterns.a.push_back({1, 61});
   const census found =
-      run_window(from_pattern(std::ssize(patterns.b), patterns.a), from_pattern(20'000, patterns.b), false);
+      run_window(from_pattern(std::ssize(patterns.b), patterns.a), from_pattern(20'000, patterns.b));
   EXPECT_EQ(found.classes[scattered_small].rows, 2);
   EXPECT_EQ(found.classes[rehashed_wide].rows, 2);  // Unpacked, the row of 5,000 would be long.
   expect_right_in_every_type(20'000, patterns);
@@ -251,6 +250,24 @@ TEST_F(gpu_families, long_rows_are_cut_into_pieces_tiles_and_strips) {
                {{90, 90'000, runs_of(1, 3000, 0), any_bitmap}, {9, 4000, runs_of(1500, 1, 2), any_bitmap}});
 }
 
+TEST_F(gpu_families, hubs_take_the_whole_gpu) {
+  constexpr int least = tuning::hub_entries;
+  expect_right(90'000, {{least - 1, 9000, runs_of(3000, 1, 30), any_bitmap},
+                        {least, 9000, runs_of(3000, 1, 30), hub_class},
+                        {least, 5, {0, 31, 32, 89'999}, hub_class},
+                        {20'000, 40'000, {7, 8}, hub_class},
+                        {20, 100, runs_of(50, 1, 3), scattered_small}});
+}
+
+TEST_F(gpu_families, a_hubs_sums_go_on_from_batch_to_batch) {
+  operands patterns;
+  patterns.add({10'000, 100'000, runs_of(2000, 1, 9), hub_class});
+  patterns.add({9000, 0, {0}, hub_class});
+  const census found =
+      run_window(from_pattern(19'000, patterns.a), from_pattern(20'000, patterns.b), 1'500'000);
+  EXPECT_EQ(found.classes[hub_class].rows, 2);
+}
+
 TEST_F(gpu_families, large_rows_reach_the_heaviest_classes) {
   expect_right(40'000, {{40, 300'000, runs_of(20'000, 1, 2), bitmap_heaviest + 1},
                         {100, 1'100'000, runs_of(1, 40'000, 0), bitmap_heaviest}});
@@ -261,7 +278,7 @@ TEST_F(gpu_families, a_long_row_may_span_every_column) {
   result.push_back(widest - 1);
   operands patterns;
   patterns.add({4, 12'000, result, any_bitmap});
-  run_window(from_pattern(4, patterns.a), from_pattern(widest, patterns.b), false);
+  run_window(from_pattern(4, patterns.a), from_pattern(widest, patterns.b));
 }
 
 }  // namespace

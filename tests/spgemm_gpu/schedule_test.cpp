@@ -78,6 +78,18 @@ TEST(gpu_schedule, packs_and_keeps_words_only_where_they_fit_and_pay) {
   EXPECT_FALSE(plan_hashing(mesh, found, 10'000'000, h100).pack_b);
 }
 
+TEST(gpu_schedule, gives_hubs_their_own_kernels_where_those_fit_and_pay) {
+  window_patterns graph{{}, {.rows = 1'000'000, .cols = 1'000'000, .nnz = 3'000'000}, type_id::float64};
+  census found{.hub_count = 1,
+               .hubs = {{.first_entry = 0, .entries = 1'000'000, .row = 0, .products = 0, .nnz = 0}}};
+  EXPECT_FALSE(plan_hubs(graph, found, 4'000'000, h100));
+  for (const std::size_t spare : {6'000'000, 50'000'000, 1'000'000'000}) {
+    EXPECT_LE(plan_hubs(graph, found, spare, h100).value_or(hub_plan{.bytes = SIZE_MAX}).bytes, spare);
+  }
+  graph.b = {.rows = 1'000'000, .cols = 2000, .nnz = 2'000'000'000};
+  EXPECT_FALSE(plan_hubs(graph, found, 1'000'000'000, h100)) << "strips suit a dense B";
+}
+
 TEST(gpu_schedule, stages_short_rows_within_shared_memory) {
   EXPECT_EQ(short_stage_entries({.short_nnz = 13'000, .short_most_warp_nnz = 416}, 1000, 8), 416);
   const int entries = short_stage_entries({.short_nnz = 80'000, .short_most_warp_nnz = 2560}, 1000, 16);

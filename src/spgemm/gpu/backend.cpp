@@ -8,26 +8,18 @@
 
 #include <algorithm>
 #include <limits>
+#include <optional>
 
 #include "core/gpu_runtime.hpp"
+#include "spgemm/gpu/hub_rows.hpp"
 #include "spgemm/gpu/inspect.hpp"
 #include "spgemm/gpu/kernels.hpp"
 #include "spgemm/gpu/schedule.hpp"
+#include "spgemm/gpu/scratch_array.hpp"
 
 namespace rowmill::spgemm {
 namespace gpu {
 namespace {
-
-template <class T>
-class scratch_array {
- public:
-  scratch_array() = default;
-  scratch_array(const cuda_executor& exec, std::int64_t count) : storage_{exec, count, sizeof(T)} {}
-  [[nodiscard]] T* data() const { return static_cast<T*>(storage_.data()); }
-
- private:
-  buffer storage_;
-};
 
 class gpu_window final : public window_product {
  public:
@@ -57,6 +49,7 @@ class gpu_window final : public window_product {
 
   void fill(const window_values& values, const window_storage& c, std::size_t /*scratch_bytes*/) override {
     const rowmill::gpu::device_scope scope{exec_.device};
+    if (hubs_) hubs_->write_columns(found_, c);
     if (bitmaps_.work.tasks > 0) {
       write_bitmap_columns(exec_, window_, index(), list_.data(), bitmaps_, task_counts_.data(), c);
     }
@@ -87,6 +80,10 @@ class gpu_window final : public window_product {
     const right_pattern& b = window_.b;
     const int listed = found_.listed_rows;
     spare_ = budget_ - least_scratch_bytes(window_.a.rows, listed);
+    if (const auto plan = plan_hubs(window_, found_, spare_, device_)) {
+      hubs_.emplace(exec_, window_, *plan);
+      spare_ -= plan->bytes;
+    }
     // Whether there are long rows is not yet known, so room is left for their index.
     hash_plan_ = plan_hashing(window_, found_, spare_ - std::min(spare_, index_bytes(b)), device_);
     spare_ -= hash_plan_.bytes;
@@ -100,6 +97,7 @@ class gpu_window final : public window_product {
       pack_rows(exec_, b, hashing().packed);
     }
     classify_rows(exec_, window_, others, listed, hashing(), out);
+    if (hubs_) hubs_->count(found_, out);
     order_rows(exec_, others, listed, summaries_.data(), out.totals, list_.data());
     read_census(out);
   }
@@ -128,6 +126,7 @@ class gpu_window final : public window_product {
 
   /// Scattered and short rows find their columns as they go, and write them to `columns` unless it is null.
   void write_values(const window_values& values, const window_storage& c, void* columns) const {
+    if (hubs_ && c.values != nullptr) hubs_->write_values(found_, values, c);
     for (const strip_plan& plan : {plan_wide_strips(found_, device_), plan_narrow_strips(found_, device_)}) {
       if (plan.work.tasks > 0 && c.values != nullptr)
         fill_strips(exec_, window_, values, index(), list_.data(), plan, c);
@@ -150,7 +149,11 @@ class gpu_window final : public window_product {
   }
 
   [[nodiscard]] hash_scratch hashing() const {
-    return {{packed_words_.data(), packed_lengths_.data()}, summaries_.data(), kept_.data(), hash_plan_};
+    return {{packed_words_.data(), packed_lengths_.data()},
+            summaries_.data(),
+            kept_.data(),
+            hash_plan_,
+            hubs_.has_value()};
   }
 
   [[nodiscard]] row_index index() const {
@@ -166,6 +169,8 @@ class gpu_window final : public window_product {
 
   census found_;
   scratch_array<listed_row> list_;
+
+  std::optional<hub_rows> hubs_;
 
   hash_plan hash_plan_;
   scratch_array<row_summary> summaries_;

@@ -103,7 +103,9 @@ __global__ void __launch_bounds__(tuning::hash_warps* warp_size)
     const int row = others[slot];
     const a_entries entries = entries_of(window.a, row);
     row_findings found{{row_class_count, 0}, 0, 0};
-    if (!Packed && has_few_products(window, entries)) {
+    if (scratch.leave_hubs && entries.end - entries.begin >= tuning::hub_entries) {
+      found.summary.kind = hub_class;
+    } else if (!Packed && has_few_products(window, entries)) {
       found = study_by_sorting(window, entries, storage[warp]);
       table_is_clean = false;
     }
@@ -149,7 +151,7 @@ __global__ void order_rows_kernel(const int* __restrict__ others, int count,
   if (threadIdx.x < row_class_count) places[threadIdx.x] = 0;
   __syncthreads();
 
-  const int slot = static_cast<int>((blockIdx.x * blockDim.x) + threadIdx.x);
+  const int slot = thread_in_grid();
   const int kind = slot < count ? summaries[slot].kind : row_class_count;
   const unsigned peers = __match_any_sync(all_lanes, kind);
   const int leader = __ffs(static_cast<int>(peers)) - 1;

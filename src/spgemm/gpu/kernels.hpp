@@ -27,6 +27,7 @@ struct hash_scratch {
   row_summary* summaries = nullptr;
   masked_word* kept = nullptr;  ///< `plan.kept_words` for each listed row.
   hash_plan plan;
+  bool leave_hubs = false;  ///< To their own kernels.
 };
 
 /// Finds columns in B's long rows in a step or two; see segments.cuh. Null `cells` leave a binary search.

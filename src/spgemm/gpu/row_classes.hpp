@@ -34,6 +34,8 @@ enum row_class : std::uint8_t {
   scattered_large,
   scattered_medium,
   scattered_small,
+  // Pattern and values from the whole GPU, one row at a time.
+  hub_class,
   row_class_count,
 };
 
@@ -102,6 +104,14 @@ struct class_totals {
   tally nnz = 0;
 };
 
+struct hub_row {
+  std::int64_t first_entry;
+  int entries;
+  int row;
+  int products;
+  int nnz;
+};
+
 /// What the counting kernels tell the host. It starts as zeros.
 struct census {
   tally short_products = 0;
@@ -110,6 +120,8 @@ struct census {
   int short_most_warp_nnz = 0;  ///< In the short rows of C that one warp takes.
   int listed_rows = 0;
   int sampled_shared_words = 0;  ///< Of `short_count_threads` pairs of B's neighbouring entries.
+  int hub_count = 0;             ///< Rows long enough to be hubs; only the first `most_hubs` are described.
+  hub_row hubs[tuning::most_hubs]{};
   class_totals classes[row_class_count]{};
   int placed[row_class_count]{};  ///< Rows put into their class's list so far.
 };

@@ -6,7 +6,7 @@
 namespace rowmill::spgemm::gpu {
 
 __global__ void build_index_kernel(right_pattern b, row_index index, int all_cells) {
-  const int place = static_cast<int>((blockIdx.x * blockDim.x) + threadIdx.x);
+  const int place = thread_in_grid();
   if (place >= all_cells) return;
   const int last_position = ((place + 1) << tuning::index_cell_shift) - 1;
   const segment row = whole_row(

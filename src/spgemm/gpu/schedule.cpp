@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <climits>
+#include <span>
 
 namespace rowmill::spgemm::gpu {
 namespace {
@@ -88,6 +89,45 @@ int short_stage_entries(const census& found, std::int64_t rows, std::size_t valu
                                                  (sizeof(int) + value_bytes));
   const auto wanted = std::min<std::int64_t>(found.short_most_warp_nnz, 2 * (mean + warp_size));
   return static_cast<int>(std::min(divide_up(wanted, 4), fitting / 4) * 4);
+}
+
+std::optional<hub_plan> plan_hubs(const window_patterns& window, const census& found, std::size_t spare_bytes,
+                                  const device_limits& device) {
+  const right_pattern& b = window.b;
+  if (found.hub_count == 0 || found.hub_count > tuning::most_hubs || b.nnz == 0) return {};
+  hub_plan plan;
+  int longest = 0;
+  for (const hub_row& hub : std::span{found.hubs}.first(found.hub_count)) {
+    plan.entries += hub.entries;
+    longest = std::max(longest, hub.entries);
+  }
+  if (longest > most_b_entries) return {};
+
+  const auto entries = static_cast<double>(plan.entries);
+  const double products = entries * static_cast<double>(b.nnz) / static_cast<double>(b.rows);
+  const double strips =
+      std::min(products / found.hub_count, static_cast<double>(b.cols)) / tuning::wide_strip_entries;
+  if ((found.hub_count * tuning::hub_launch_cost) + (products * tuning::hub_product_cost) >
+      std::max(longest * tuning::serial_entry_cost, entries * strips * tuning::strip_entry_cost)) {
+    return {};
+  }
+
+  // CUB's sort takes less than a byte for each term, and its scan far less for each number.
+  plan.words = static_cast<int>(divide_up(b.cols, word_columns));
+  plan.cub_bytes = (64 << 10) + (std::max(longest, plan.words) / 16);
+  plan.bytes = (sizeof(int) * (plan.entries + (2 * std::int64_t{plan.words}))) + plan.cub_bytes;
+  const std::size_t term_bytes = (4 * sizeof(unsigned)) + size_of(window.value_type) + 1;
+  if (plan.bytes + (term_bytes * tuning::least_hub_batch) > spare_bytes) return {};
+  if (window.value_type != type_id::none) {
+    // Half of what is left stays for the other rows.
+    const auto affordable = static_cast<std::int64_t>((spare_bytes - plan.bytes) / term_bytes / 2);
+    plan.batch = static_cast<int>(std::clamp<std::int64_t>(std::min(affordable, b.nnz),
+                                                           tuning::least_hub_batch, tuning::most_hub_batch));
+  }
+  plan.cub_bytes += plan.batch;
+  plan.bytes += term_bytes * plan.batch;
+  plan.marking_threads = static_cast<int>(2 * resident_warps(device) * warp_size);
+  return plan;
 }
 
 hash_plan plan_hashing(const window_patterns& window, const census& found, std::size_t spare_bytes,

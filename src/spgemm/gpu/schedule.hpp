@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "core/gpu_runtime.hpp"
 #include "spgemm/backend.hpp"
@@ -30,6 +31,19 @@ std::int64_t short_count_blocks(std::int64_t tiles, const device_limits& device)
 
 /// Entries of C that a warp of short rows stages in shared memory.
 int short_stage_entries(const census& found, std::int64_t rows, std::size_t value_bytes);
+
+struct hub_plan {
+  std::int64_t entries = 0;  ///< Of all hubs.
+  int words = 0;
+  int batch = 0;
+  int marking_threads = 0;
+  std::int64_t cub_bytes = 0;
+  std::size_t bytes = 0;  ///< Of all the hubs' scratch.
+};
+
+/// Empty unless the hubs' kernels fit into `spare_bytes`, and beat those for long rows.
+std::optional<hub_plan> plan_hubs(const window_patterns& window, const census& found, std::size_t spare_bytes,
+                                  const device_limits& device);
 
 struct hash_plan {
   bool pack_b = false;

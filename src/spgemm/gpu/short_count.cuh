@@ -27,6 +27,12 @@ __device__ merged_size count_by_merging(const window_patterns& window, std::int6
   return {merge.products(), nnz};
 }
 
+__device__ inline void note_hub(int row, std::int64_t first_entry, std::int64_t length, census* totals) {
+  const int place = atomicAdd(&totals->hub_count, 1);
+  const auto entries = static_cast<int>(min(length, std::int64_t{INT_MAX}));
+  if (place < tuning::most_hubs) totals->hubs[place] = {first_entry, entries, row, 0, 0};
+}
+
 /// One block calls it; each thread looks at one pair of neighbouring entries.
 __device__ inline void sample_clustering(const right_pattern& b, census* totals) {
   bool shared = false;
@@ -61,6 +67,7 @@ __global__ void __launch_bounds__(tuning::short_count_threads)
     const int entries = is_short(length, 0) ? static_cast<int>(length) : 0;
     const merged_size size = count_by_merging(window, first_entry, entries, warp_max(entries));
     const bool listed = !is_short(length, size.products);
+    if (length >= tuning::hub_entries) note_hub(row, first_entry, length, out.totals);
     if (row < rows) out.row_counts[row] = size.nnz;
     append_where(listed, row, others, &out.totals->listed_rows);
 

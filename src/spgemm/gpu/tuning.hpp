@@ -80,6 +80,22 @@ inline constexpr int least_piece_columns = 1024;
 /// Entries of B for each cell of its index, as a power of two: a cell's columns share a sector or two.
 inline constexpr int index_cell_shift = 2;
 
+// ---- Hubs
+
+/// Entries of A that may make a row a hub. With more such rows than `most_hubs`, they fill the GPU as they
+/// are.
+inline constexpr int hub_entries = 8 * 1024;
+inline constexpr int most_hubs = 64;
+/// Terms sorted at once: a smaller batch is all launches, and a larger one gains nothing.
+inline constexpr int least_hub_batch = 32 * 1024;
+inline constexpr int most_hub_batch = 4 * 1024 * 1024;
+/// Rough costs in nanoseconds, which decide between the hubs' kernels and those for long rows: a warp's pace
+/// along a row of A, one entry's share of one strip, a hub's launches, and one sorted product.
+inline constexpr double serial_entry_cost = 150;
+inline constexpr double strip_entry_cost = 0.05;
+inline constexpr double hub_launch_cost = 200'000;
+inline constexpr double hub_product_cost = 0.15;
+
 // ---- Strips
 
 /// Sums that a warp holds. Rows that fit the narrow strip leave room for twice the warps.

@@ -14,6 +14,7 @@ inline constexpr unsigned all_lanes = ~0U;
 inline constexpr unsigned golden_ratio = 2654435769U;
 
 __device__ inline int lane() { return static_cast<int>(threadIdx.x % warp_size); }
+__device__ inline int thread_in_grid() { return static_cast<int>((blockIdx.x * blockDim.x) + threadIdx.x); }
 __device__ inline unsigned lanes_below() { return (1U << lane()) - 1; }
 __device__ inline unsigned lanes_through() { return (2U << lane()) - 1; }
 __device__ inline int warps_in_block() { return static_cast<int>(blockDim.x / warp_size); }
