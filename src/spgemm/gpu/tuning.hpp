@@ -42,9 +42,9 @@ inline constexpr int most_hashed_rows_per_warp = 8;
 /// A larger table would keep fewer warps resident, and a fuller one probes too long.
 inline constexpr int table_slots = 512;
 inline constexpr int most_table_words = 384;
-/// Past these, a row is worth a block.
+/// With more words to hash than this, a row is worth a block.
 inline constexpr int most_hashed_words = 8 * 1024;
-inline constexpr int most_hashed_products = 64 * 1024;
+
 /// B is packed into words when its rows are read this often, are this long, and this share of neighbouring
 /// entries fall into one word. Otherwise the pass over B costs more than it saves.
 inline constexpr int packing_least_reuse = 6;

@@ -58,7 +58,6 @@ class word_table {
       products += warp_sum(own_products);
       work += warp_sum(own.length());
       given_up_ = !complete() || work > tuning::most_hashed_words ||
-                  products > tuning::most_hashed_products ||
                   lanes_where(own.length() > tuning::most_table_words) != 0;
       if (given_up_) continue;
 
