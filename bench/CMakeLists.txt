@@ -19,3 +19,4 @@ endfunction()
 
 add_subdirectory(multiply)
 add_subdirectory(matrix_files)
+add_subdirectory(kernels)

@@ -12,3 +12,5 @@ foreach(source IN LISTS sources)
   target_link_libraries(example_${name} PRIVATE rowmill::rowmill $<TARGET_NAME_IF_EXISTS:rowmill_io>)
   add_test(NAME example.${name} COMMAND example_${name})
 endforeach()
+
+include(kernels.cmake)

@@ -57,11 +57,12 @@ any_csr adopt(const any_executor& owner, any_csr_arrays arrays, structure known)
 }
 
 std::string describe_value(const any_executor& exec, const any_csr_view& matrix, std::int64_t entry) {
-  const buffer value{cpu_executor{}, 1, size_of(matrix.value_type)};
-  copy_bytes(exec, value.data(), memory_kind::host,
-             static_cast<const char*>(matrix.values) + (static_cast<std::size_t>(entry) * value.bytes()),
-             matrix.memory, value.bytes());
-  return sparse::describe(sparse::number::load(value.data(), matrix.value_type, 0));
+  sparse::number::storage value{};
+  const std::size_t size = size_of(matrix.value_type);
+  copy_bytes(exec, &value, memory_kind::host,
+             static_cast<const char*>(matrix.values) + (static_cast<std::size_t>(entry) * size),
+             matrix.memory, size);
+  return sparse::describe(sparse::number::load(&value, matrix.value_type, 0));
 }
 
 }  // namespace

@@ -4,7 +4,9 @@
 #include <rowmill/core/macros.hpp>
 #include <rowmill/core/types.hpp>
 
+#include <array>
 #include <cfloat>
+#include <cstddef>
 #include <cstdint>
 
 #include "core/arithmetic.hpp"
@@ -12,6 +14,11 @@
 namespace rowmill::sparse {
 
 struct number {
+  /// Room for one value of any type.
+  struct alignas(double) storage {
+    std::array<std::byte, 2 * sizeof(double)> bytes;
+  };
+
   bool is_integer = false;
   std::int64_t integer = 0;  ///< Kept apart, since a double would round it.
   double real = 0;
@@ -32,6 +39,7 @@ struct number {
   }
 
   [[nodiscard]] ROWMILL_FUNCTION bool is_zero() const { return integer == 0 && real == 0 && imag == 0; }
+  [[nodiscard]] bool is_one() const { return is_integer ? integer == 1 : real == 1 && imag == 0; }
 
   /// Rounds to `type`. Returns false, and may store anything, if more than rounding would be lost.
   ROWMILL_FUNCTION bool store(void* values, type_id type, std::int64_t position) const {

@@ -109,4 +109,24 @@ inline row_bounds bounds_of(const any_csr_view& matrix) {
 
 inline index_reader columns_of(const any_csr_view& matrix) { return {matrix.columns, matrix.column_type}; }
 
+/// The pattern of a matrix with sorted rows.
+struct sorted_rows {
+  struct place {
+    std::int64_t entry;  ///< The first of the row whose column is not below the one sought.
+    bool found;
+  };
+
+  row_bounds bounds;
+  index_reader columns;
+
+  explicit sorted_rows(const any_csr_view& matrix) : bounds{bounds_of(matrix)}, columns{columns_of(matrix)} {}
+
+  [[nodiscard]] ROWMILL_FUNCTION place find(std::int64_t row, std::int64_t column) const {
+    const std::int64_t end = bounds[row + 1];
+    const std::int64_t entry =
+        first_failing(bounds[row], end, [&](std::int64_t at) { return columns[at] < column; });
+    return {entry, entry < end && columns[entry] == column};
+  }
+};
+
 }  // namespace rowmill::sparse

@@ -102,6 +102,16 @@ TEST_P(reorder, sorts_but_cannot_transpose_a_trillion_columns) {
               fails_with(error_kind::out_of_memory, "1099511627776 x 3"));
 }
 
+TEST_P(reorder, transposes_more_columns_than_32_bits_count) {
+  constexpr std::int64_t high = std::int64_t{1} << 32;
+  if (!on_gpu() || resource_of(cuda_executor{})->available() < 10 * high) GTEST_SKIP() << "needs a large GPU";
+  const plain_csr<double, std::int64_t> matrix{
+      high + 9, {0, 2, 5}, {5, high + 5, 5, 6, high + 5}, {1, 2, 3, 4, 5}};
+  EXPECT_TRUE(
+      same_matrix(exec(), transpose(exec(), transpose(exec(), foreign_csr{exec(), matrix})), matrix.view()));
+  resource_of(cuda_executor{})->trim();
+}
+
 TEST_P(reorder, refuses_bad_triplets) {
   const auto building = [](const plain_triplets<>& triplets) { return [=] { build(exec(), triplets); }; };
   EXPECT_THAT(

@@ -31,7 +31,39 @@ const auto& executor_to_launch(const Policy& policy) {
   return policy.exec();
 }
 
+/// A scan's body that replaces each element with the sum of those before it.
+template <class T>
+struct scan_in_place {
+  T* sums;
+
+  ROWMILL_FUNCTION void operator()(std::int64_t index, T& partial, bool final) const {
+    const T share = sums[index];
+    if (final) sums[index] = partial;
+    partial += share;
+  }
+};
+
 }  // namespace detail
+
+#ifdef __CUDACC__
+inline namespace built_by_nvcc {  // The two compilers' versions differ, so their names must.
+#endif
+
+/// Calls `function` with the executor that is held, as its own type. Only nvcc can compile kernels for a GPU,
+/// so under another compiler a `cuda_executor` is an error.
+template <class Function>
+decltype(auto) visit_executor(const any_executor& exec, Function&& function) {
+  if (const cpu_executor* cpu = exec.cpu()) return function(*cpu);
+#ifdef __CUDACC__
+  return function(*exec.cuda());
+#else
+  detail::fail(error_kind::device_unavailable, "cannot use a GPU: these kernels were not compiled by nvcc");
+#endif
+}
+
+#ifdef __CUDACC__
+}  // namespace built_by_nvcc
+#endif
 
 /// Calls `body(indices...)` once for each index, in no particular order.
 template <detail::launch_policy Policy, class Body>

@@ -12,6 +12,22 @@
 
 namespace rowmill {
 
+/// The entries of one row.
+template <matrix_value Value, index_type Index>
+struct csr_row {
+  const Index* columns = nullptr;
+  const Value* values = nullptr;
+  std::int64_t length = 0;
+
+  [[nodiscard]] ROWMILL_FUNCTION Index column(std::int64_t entry) const {
+    return graph_row<Index>{columns, length}(entry);
+  }
+  [[nodiscard]] ROWMILL_FUNCTION const Value& value(std::int64_t entry) const {
+    if constexpr (ROWMILL_CHECK_BOUNDS) detail::require_within(entry, entry + 1, length, 0, "row");
+    return values[entry];
+  }
+};
+
 /// A borrowed, read-only matrix. Trivially copyable; it may enter kernels.
 template <matrix_value Value, index_type Index = std::int32_t, class Space = host_memory,
           index_type Offset = std::int64_t>
@@ -37,6 +53,11 @@ class csr_view {
   [[nodiscard]] ROWMILL_FUNCTION auto graph() const { return graph_; }
   [[nodiscard]] ROWMILL_FUNCTION auto values() const { return values_; }
 
+  [[nodiscard]] ROWMILL_FUNCTION csr_row<Value, Index> row(std::int64_t index) const {
+    const graph_row<Index> pattern = graph_.row(index);
+    return {pattern.columns, values_.data() + graph_.offsets()(index), pattern.length};
+  }
+
   [[nodiscard]] any_csr_view erased() const {
     any_csr_view result = graph_.erased();
     result.values = values_.data();
@@ -58,18 +79,15 @@ class csr_matrix {
   using memory_space = Space;
 
   /// Gives a matrix its static types. If it has others, that is an error, and `matrix` is left as it was.
-  explicit csr_matrix(any_csr&& matrix) : matrix_{std::move(with_these_types(matrix))} {}
+  explicit csr_matrix(any_csr&& matrix)
+      : matrix_{std::move(detail::with_types(matrix, type_id_of<Value>, type_id_of<Index>, Space::kind))} {}
 
   [[nodiscard]] std::int64_t rows() const { return erased().rows; }
   [[nodiscard]] std::int64_t cols() const { return erased().cols; }
   [[nodiscard]] std::int64_t nnz() const { return erased().nnz; }
 
   [[nodiscard]] crs_graph_view<Index, Space> graph() const {
-    const any_csr_view all = erased();
-    return {all.cols,
-            {static_cast<const std::int64_t*>(all.offsets), all.rows + 1},
-            {static_cast<const Index*>(all.columns), all.nnz},
-            all.known};
+    return detail::graph_of<Index, Space>(erased());
   }
 
   [[nodiscard]] rowmill::view<Value, 1, Space> values() {
@@ -88,19 +106,6 @@ class csr_matrix {
   [[nodiscard]] any_csr_arrays release() && { return std::move(matrix_).release(); }
 
  private:
-  static any_csr& with_these_types(any_csr& matrix) {
-    const any_csr_view found = matrix.view();
-    if (found.value_type != type_id_of<Value> || found.column_type != type_id_of<Index>) {
-      detail::fail(error_kind::invalid_type, "a ", found.rows, " x ", found.cols, " matrix has ",
-                   name_of(found.value_type), " values and ", name_of(found.column_type), " columns, not ",
-                   name_of(type_id_of<Value>), " and ", name_of(type_id_of<Index>));
-    }
-    if (found.memory != Space::kind) {
-      detail::fail(error_kind::invalid_type, "host and device memory are mixed up");
-    }
-    return matrix;
-  }
-
   any_csr matrix_;
 };
 
@@ -139,18 +144,17 @@ struct owner_of<Matrix, Space> {
 template <class Pattern, class Space = typename Pattern::memory_space>
 using owner_like = typename detail::owner_of<Pattern, Space>::type;
 
-/// Copies a matrix from the host, or from the executor's memory, into the executor's memory.
-template <executor Executor, csr_like Matrix>
-  requires(csr_on<Matrix, Executor> || csr_on<Matrix, cpu_executor>)
+/// Copies a matrix or a graph from the host, or from the executor's memory, into the executor's memory.
+template <executor Executor, class Matrix>
+  requires(pattern_on<Matrix, Executor> || pattern_on<Matrix, cpu_executor>)
 auto copy_to(const Executor& exec, const Matrix& matrix) {
-  return csr_matrix_like<Matrix, typename Executor::memory_space>{
-      copy_to(any_executor{exec}, matrix.erased())};
+  return owner_like<Matrix, typename Executor::memory_space>{copy_to(any_executor{exec}, matrix.erased())};
 }
 
-/// Copies a matrix from the executor's memory to the host, in the order of the executor's stream.
-template <executor Executor, csr_on<Executor> Matrix>
+/// Copies one from the executor's memory to the host, in the order of the executor's stream.
+template <executor Executor, pattern_on<Executor> Matrix>
 auto copy_to_host(const Executor& exec, const Matrix& matrix) {
-  return csr_matrix_like<Matrix, host_memory>{copy_to_host(any_executor{exec}, matrix.erased())};
+  return owner_like<Matrix, host_memory>{copy_to_host(any_executor{exec}, matrix.erased())};
 }
 
 }  // namespace rowmill

@@ -2,6 +2,7 @@
 // CUB's radix sort orders a batch's positions by key, and each run of equal keys is appended to its row.
 #pragma once
 
+#include <rowmill/parallel/atomic.hpp>
 #include <rowmill/parallel/range.hpp>
 
 #include <algorithm>
@@ -73,15 +74,10 @@ inline void place_rows(const cuda_executor& exec, const keyed_entries& entries,
   zero_bytes(exec, result.offsets.data(), result.offsets.bytes());
   std::int64_t* const cursors = offsets_of(result) + 1;
   const index_reader keys = entries.keys;
-  parallel_for(range_policy{exec, entries.count}, [=] __device__(std::int64_t entry) {
-    atomicAdd(reinterpret_cast<unsigned long long*>(cursors + keys[entry]), 1ULL);
-  });
-  parallel_scan(
-      range_policy{exec, result.rows}, ROWMILL_LAMBDA(std::int64_t row, std::int64_t& before, bool final) {
-        const std::int64_t count = cursors[row];
-        if (final) cursors[row] = before;
-        before += count;
-      });
+  parallel_for(
+      range_policy{exec, entries.count},
+      ROWMILL_LAMBDA(std::int64_t entry) { atomic_add(cursors + keys[entry], 1); });
+  parallel_scan(range_policy{exec, result.rows}, detail::scan_in_place<std::int64_t>{cursors});
 }
 
 /// Appends the entries in [first, first + count) to their rows, and moves the rows' cursors past them.

@@ -35,22 +35,43 @@ inline void on_each_thread(int threads, const std::function<void(int, int)>& wor
   if (failure) std::rethrow_exception(failure);
 }
 
+/// Hands runs of [0, count) to workers, which are threads or teams.
+class task_queue {
+ public:
+  task_queue(std::int64_t count, schedule kind, std::int64_t chunk_size, int workers)
+      : count_{count},
+        kind_{kind},
+        chunk_size_{chunk_size > 0 ? chunk_size : divide_up(count, workers * dynamic_chunks_per_thread)} {}
+
+  std::int64_t take_chunk() { return next_++; }
+
+  /// Calls `work(first, last)` for one worker's runs. `take` passes on what `take_chunk` returns.
+  template <class Take, class Work>
+  void serve(int worker, int workers, const Take& take, const Work& work) const {
+    if (kind_ == schedule::even) {
+      return work(part_begin(count_, workers, worker), part_begin(count_, workers, worker + 1));
+    }
+    const std::int64_t chunks = divide_up(count_, chunk_size_);
+    for (std::int64_t chunk = take(); chunk < chunks; chunk = take()) {
+      work(chunk * chunk_size_, chunk + 1 < chunks ? (chunk + 1) * chunk_size_ : count_);
+    }
+  }
+
+ private:
+  std::int64_t count_;
+  schedule kind_;
+  std::int64_t chunk_size_;
+  std::atomic<std::int64_t> next_{0};
+};
+
 /// Calls `work(first, last)` on runs that together cover [0, count).
 inline void share_out(const cpu_executor& exec, std::int64_t count, schedule kind, std::int64_t chunk_size,
                       const std::function<void(std::int64_t, std::int64_t)>& work) {
   const auto wanted = static_cast<int>(std::min<std::int64_t>(thread_count(exec), count));
   if (count == 0) return;
-  const std::int64_t chunk =
-      chunk_size > 0 ? chunk_size : divide_up(count, wanted * dynamic_chunks_per_thread);
-  const std::int64_t chunks = divide_up(count, chunk);
-  std::atomic<std::int64_t> next{0};
+  task_queue tasks{count, kind, chunk_size, wanted};
   const auto take_share = [&](int thread, int threads) {
-    if (kind == schedule::even) {
-      return work(part_begin(count, threads, thread), part_begin(count, threads, thread + 1));
-    }
-    for (std::int64_t taken = next++; taken < chunks; taken = next++) {
-      work(taken * chunk, taken + 1 < chunks ? (taken + 1) * chunk : count);
-    }
+    tasks.serve(thread, threads, [&] { return tasks.take_chunk(); }, work);
   };
   on_each_thread(wanted, std::cref(take_share));
 }

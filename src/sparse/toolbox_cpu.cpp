@@ -1,0 +1,6 @@
+#include "sparse/kernels/add.hpp"
+#include "sparse/kernels/random.hpp"
+#include "sparse/kernels/select.hpp"
+#include "sparse/kernels/spmv.hpp"
+
+template struct rowmill::sparse::toolbox_kernels<rowmill::cpu_executor>;
