@@ -19,6 +19,7 @@ namespace {
 
 constexpr std::int64_t least_entries_per_part = 16384;
 constexpr std::int64_t keys_per_block = 2048;
+constexpr std::int64_t prefetch_distance = 24;
 
 /// A run of entries, and its counters for the keys in [low, high).
 struct part {
@@ -97,7 +98,15 @@ void counts_to_places(const cpu_executor& exec, const std::vector<part>& parts, 
 template <class Key>
 void scatter(const part mine, const keyed_entries entries, const entry_writer to) {
   const auto* keys = static_cast<const Key*>(entries.keys.data);
+  const auto column_bytes = static_cast<std::int64_t>(size_of(to.column_type));
+  const auto value_bytes = static_cast<std::int64_t>(size_of(to.value_type));
   const auto move = [&](std::int64_t entry, std::int64_t column) {
+    // Stores that miss the cache finish in order, one miss after another, unless their lines are on the way.
+    if (entry + prefetch_distance < mine.last) {
+      const std::int64_t later = mine.counter(keys[entry + prefetch_distance]);
+      __builtin_prefetch(static_cast<const char*>(to.columns) + (later * column_bytes), 1);
+      __builtin_prefetch(static_cast<const char*>(to.values) + (later * value_bytes), 1);
+    }
     const std::int64_t place = mine.counter(keys[entry])++;
     to.set_column(place, column);
     to.copy_value(place, entries.values, entry);
