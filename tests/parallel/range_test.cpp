@@ -89,7 +89,9 @@ ROWMILL_KERNEL_TEST(reductions_take_any_operation) {
   std::complex<double> sum;
   parallel_reduce(
       indices,
-      ROWMILL_LAMBDA(int64_t, std::complex<double>& partial) { partial += std::complex<double>{1, -2}; },
+      ROWMILL_LAMBDA(int64_t, std::complex<double>& partial) {
+        partial = std::complex<double>{partial.real() + 1, partial.imag() - 2};
+      },
       sum);
   EXPECT_EQ(sum, std::complex<double>(1e5, -2e5));
 }

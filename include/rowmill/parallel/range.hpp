@@ -39,7 +39,7 @@ struct scan_in_place {
   ROWMILL_FUNCTION void operator()(std::int64_t index, T& partial, bool final) const {
     const T share = sums[index];
     if (final) sums[index] = partial;
-    partial += share;
+    add_to(partial, share);
   }
 };
 

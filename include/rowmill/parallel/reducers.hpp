@@ -4,6 +4,7 @@
 #include <rowmill/core/macros.hpp>
 #include <rowmill/core/view.hpp>
 
+#include <complex>
 #include <limits>
 #include <type_traits>
 
@@ -43,6 +44,17 @@ ROWMILL_FUNCTION reducer<Operation, T, Space> reduce_into(view<T, 0, Space, Layo
 
 namespace detail {
 
+template <class T>
+ROWMILL_FUNCTION void add_to(T& sum, const T& share) {
+  sum += share;
+}
+
+/// nvcc compiles `std::complex`'s operators to nothing for a GPU, without a warning. Its parts are safe.
+template <class Real>
+ROWMILL_FUNCTION void add_to(std::complex<Real>& sum, const std::complex<Real>& share) {
+  sum = std::complex<Real>{sum.real() + share.real(), sum.imag() + share.imag()};
+}
+
 struct add_up {
   template <class T>
   ROWMILL_FUNCTION void init(T& value) const {
@@ -50,7 +62,7 @@ struct add_up {
   }
   template <class T>
   ROWMILL_FUNCTION void join(T& into, const T& from) const {
-    into += from;
+    add_to(into, from);
   }
 };
 

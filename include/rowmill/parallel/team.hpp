@@ -98,9 +98,9 @@ ROWMILL_FUNCTION void parallel_scan(const detail::nested_range<Level, Executor>&
       if (index < range.end) body(index, share, false);
       T step_total{};
       T partial = sum;
-      partial += group.sum_before(share, step_total);
+      detail::add_to(partial, group.sum_before(share, step_total));
       if (index < range.end) body(index, partial, true);
-      sum += step_total;
+      detail::add_to(sum, step_total);
     }
     total = sum;
   });

@@ -2,6 +2,8 @@
 // the block's shape. A block is x lanes by y threads, and its last warp may be partial.
 #pragma once
 
+#include <rowmill/parallel/reducers.hpp>
+
 #include <array>
 #include <cstdint>
 #include <cstring>
@@ -67,7 +69,7 @@ struct lane_group {
     for (int distance = step; distance < size; distance *= 2) {
       T earlier = value_of(value, rank >= distance ? rank - distance : rank);
       if (rank >= distance) {
-        earlier += value;
+        add_to(earlier, value);
         value = earlier;
       }
     }
@@ -112,7 +114,7 @@ __device__ T sum_of_earlier_warps(const T& warp_total, T& total) {
   T sum{};
   exchange_between_warps(warp_total, [&](int warp, const T& partial) {
     if (warp == block_rank() / warp_lanes) before = sum;
-    sum += partial;
+    add_to(sum, partial);
   });
   total = sum;
   return before;

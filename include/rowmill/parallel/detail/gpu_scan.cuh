@@ -62,7 +62,7 @@ __device__ T sum_of_earlier_tiles(posted_value<T>* posts, const T& tile_sum) {
   earlier = block_reduce(earlier, reducer<add_up, T, device_memory>{});
   if (threadIdx.x == 0 && ends_group) {
     T through = earlier;
-    through += tile_sum;
+    add_to(through, tile_sum);
     posts[blockIdx.x].post(through);
   }
   return earlier;
@@ -87,18 +87,18 @@ __global__ void __launch_bounds__(scan_block_threads)
   for (T& sum : sums) {
     T step_sum;
     sum = warp.sum_before(sum, step_sum);
-    sum += warp_sum;
-    warp_sum += step_sum;
+    add_to(sum, warp_sum);
+    add_to(warp_sum, step_sum);
   }
 
   T tile_sum;
   T before = sum_of_earlier_warps(warp_sum, tile_sum);
-  before += sum_of_earlier_tiles(posts, tile_sum);
+  add_to(before, sum_of_earlier_tiles(posts, tile_sum));
 #pragma unroll
   for (int step = 0; step < steps; ++step) {
     if (step * warp_lanes >= left) break;
     T sum = before;
-    sum += sums[step];
+    add_to(sum, sums[step]);
     indices.visit(first + (step * warp_lanes), body, sum, true);
     if (step * warp_lanes == left - 1 && total != nullptr) *total = sum;
   }

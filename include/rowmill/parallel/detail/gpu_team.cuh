@@ -54,7 +54,7 @@ struct gpu_group {
       T warp_total;
       const T within_warp = this_warp().sum_before(value, warp_total, step());
       T before = sum_of_earlier_warps(warp_total, total);
-      before += within_warp;
+      add_to(before, within_warp);
       return before;
     }
   }
