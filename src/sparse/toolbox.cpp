@@ -13,7 +13,6 @@
 #include <numeric>
 #include <optional>
 #include <string_view>
-#include <variant>
 
 #include "sparse/operand.hpp"
 #include "sparse/toolbox_kernels.hpp"
@@ -35,21 +34,6 @@ void require_values(std::string_view action, type_id first, type_id second) {
     fail(error_kind::invalid_type, "cannot ", action, " ", name_of(first), " and ", name_of(second),
          " values: convert one of them");
   }
-}
-
-/// The scalar, rounded to `type`.
-sparse::number factor_for(std::string_view name, const any_scalar& scalar, type_id type) {
-  const auto* complex = std::get_if<std::complex<double>>(&scalar.value);
-  const sparse::number exact = complex != nullptr
-                                   ? sparse::number{false, 0, complex->real(), complex->imag()}
-                                   : sparse::number{true, std::get<std::int64_t>(scalar.value)};
-  sparse::require_value_type(type);
-  sparse::number::storage rounded{};
-  if (!exact.store(&rounded, type, 0)) {
-    fail(error_kind::invalid_argument, name, " is ", describe(exact), ", which ", name_of(type),
-         " cannot hold");
-  }
-  return sparse::number::load(&rounded, type, 0);
 }
 
 template <class Void>
@@ -189,8 +173,8 @@ any_csr add(const any_executor& exec, const any_scalar& alpha, const any_csr_vie
          describe(b.rows, b.cols));
   }
   require_values("add", a.value_type, b.value_type);
-  const sparse::number left_factor = factor_for("alpha", alpha, a.value_type);
-  const sparse::number right_factor = factor_for("beta", beta, a.value_type);
+  const sparse::factor left_factor = sparse::factor_of(alpha, a.value_type, "alpha");
+  const sparse::factor right_factor = sparse::factor_of(beta, a.value_type, "beta");
   const sparse::sorted_operand left{exec, a};
   const sparse::sorted_operand right{exec, b};
   return {with_kernels<toolbox_kernels>(exec,
@@ -217,8 +201,8 @@ void spmv(const any_executor& exec, const any_scalar& alpha, const any_csr_view&
   if (holds_column_start(x, y) || holds_column_start(y, x)) {
     fail(error_kind::invalid_argument, "x and y overlap: the product cannot be formed in place");
   }
-  const sparse::number scale = factor_for("alpha", alpha, a.value_type);
-  const sparse::number kept = factor_for("beta", beta, a.value_type);
+  const sparse::factor scale = sparse::factor_of(alpha, a.value_type, "alpha");
+  const sparse::factor kept = sparse::factor_of(beta, a.value_type, "beta");
   const any_csr_view matrix = sparse::checked(exec, a);
   with_kernels<toolbox_kernels>(exec,
                                 [&](auto kernels, auto& on) { kernels.spmv(on, scale, matrix, x, kept, y); });

@@ -6,31 +6,11 @@
 #include <rowmill/sparse/dense.hpp>
 
 #include <cstdint>
-#include <cstring>
 
-#include "core/arithmetic.hpp"
-#include "sparse/number.hpp"
+#include "sparse/factor.hpp"
 #include "sparse/structure_kernels.hpp"
 
 namespace rowmill::sparse {
-
-/// α or β, rounded to the value type.
-template <class Value>
-struct factor {
-  Value value{};
-  bool is_zero = false;
-  bool is_one = false;
-
-  /// `exact` is known to fit `type`, which is `Value`'s.
-  factor(const number& exact, type_id type) : is_zero{exact.is_zero()}, is_one{exact.is_one()} {
-    number::storage stored{};
-    exact.store(&stored, type, 0);
-    std::memcpy(&value, &stored, sizeof(Value));
-  }
-
-  /// One is not applied: for complex numbers it would turn an infinity into NaN.
-  [[nodiscard]] ROWMILL_FUNCTION Value scale(Value term) const { return is_one ? term : times(value, term); }
-};
 
 struct random_request {
   std::int64_t rows = 0;
@@ -58,11 +38,11 @@ struct toolbox_kernels {
   static any_csr_arrays random(const Executor& exec, const random_request& request);
 
   /// Takes sorted rows.
-  static any_csr_arrays add(const Executor& exec, const number& alpha, const any_csr_view& a,
-                            const number& beta, const any_csr_view& b);
+  static any_csr_arrays add(const Executor& exec, const factor& alpha, const any_csr_view& a,
+                            const factor& beta, const any_csr_view& b);
 
-  static void spmv(const Executor& exec, const number& alpha, const any_csr_view& a, const any_dense_view& x,
-                   const number& beta, const any_mutable_dense_view& y);
+  static void spmv(const Executor& exec, const factor& alpha, const any_csr_view& a, const any_dense_view& x,
+                   const factor& beta, const any_mutable_dense_view& y);
 };
 
 }  // namespace rowmill::sparse

@@ -1,4 +1,4 @@
-#include <cmath>
+#include <array>
 #include <complex>
 #include <limits>
 #include <stdexcept>
@@ -113,6 +113,36 @@ ROWMILL_KERNEL_TEST(scans_give_prefixes_and_the_total) {
     EXPECT_EQ(elements_of(kept)[0], count * count);
     EXPECT_TRUE(elements_of(result) == std::vector<int64_t>(count, 3)) << count;
   }
+}
+
+template <int Count>
+struct counters {
+  std::array<int, Count> counts;
+
+  ROWMILL_FUNCTION void operator+=(const counters& other) {
+    for (int kind = 0; kind < Count; ++kind) counts[kind] += other.counts[kind];
+  }
+};
+
+template <int Count>
+void expect_scan_of_counters() {
+  const tested_array<int, 0> result{exec};
+  const auto faults = result.view();
+  counters<Count> total{};
+  parallel_scan(
+      range_policy{exec, 9000 * Count},
+      ROWMILL_LAMBDA(int64_t i, counters<Count>& before, bool final) {
+        if (final && before.counts[i % Count] != i / Count) atomic_add(&faults(), 1);
+        ++before.counts[i % Count];
+      },
+      total);
+  EXPECT_EQ(elements_of(result)[0], 0);
+  EXPECT_EQ(total.counts.back(), 9000);
+}
+
+ROWMILL_KERNEL_TEST(scans_take_values_of_any_size) {
+  expect_scan_of_counters<3>();
+  expect_scan_of_counters<9>();
 }
 
 ROWMILL_KERNEL_TEST(floating_sums_have_the_same_bits_on_each_run) {

@@ -35,9 +35,11 @@ class toolbox : public on_each_executor {
 
   /// Small integers keep every sum exact, whatever its order.
   template <class Value, class Index = std::int32_t>
-  static void expect_spmv(const std::vector<int>& lengths, std::int64_t vectors, Value alpha, Value beta) {
+  static void expect_spmv(const std::vector<int>& lengths, std::int64_t vectors, Value alpha, Value beta,
+                          bool sorted = false) {
     constexpr std::int64_t cols = 1000;
-    const auto pattern = shuffled_rows<double, Index>(lengths, cols);
+    auto pattern = shuffled_rows<double, Index>(lengths, cols);
+    if (sorted) pattern = triplets_of(pattern).canonical();
     const auto small_numbers = [](std::int64_t count) {
       std::vector<Value> numbers;
       for (std::int64_t at = 0; at < count; ++at)
@@ -75,6 +77,18 @@ TEST_P(toolbox, multiplies_vectors_by_rows_of_every_length) {
   expect_spmv<std::int64_t>(mixed_lengths(), 2, -1, 5);
   expect_spmv<std::complex<float>>(mixed_lengths(), 1, {0, 1}, {2, -1});
   expect_spmv<std::complex<double>, std::int64_t>(mixed_lengths(), 2, {1, 1}, {});
+}
+
+TEST_P(toolbox, multiplies_vectors_by_tall_and_by_dense_matrices) {
+  std::vector<int> tall(600000, 1);
+  std::fill_n(tall.begin() + 1000, 200000, 0);
+  tall[400000] = tall[7] = 90000;
+  expect_spmv(tall, 2, 1.0, 2.0);
+  std::vector<int> dense_rows(301, 60);
+  dense_rows[5] = 0;
+  dense_rows[9] = 9000;
+  expect_spmv(dense_rows, 3, 2.0, -1.0, true);
+  expect_spmv<std::complex<float>>(dense_rows, 1, {0, 1}, {}, true);
 }
 
 TEST_P(toolbox, spmv_never_reads_y_when_beta_is_zero) {

@@ -1,9 +1,9 @@
 // The sum of two sparse matrices.
 #pragma once
 
+#include <rowmill/core/any_scalar.hpp>
 #include <rowmill/sparse/any_csr.hpp>
 #include <rowmill/sparse/csr.hpp>
-#include <rowmill/sparse/scalar.hpp>
 
 #include <concepts>
 #include <type_traits>

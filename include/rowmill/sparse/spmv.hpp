@@ -1,10 +1,10 @@
 // A sparse matrix times one or several dense vectors.
 #pragma once
 
+#include <rowmill/core/any_scalar.hpp>
 #include <rowmill/sparse/any_csr.hpp>
 #include <rowmill/sparse/csr.hpp>
 #include <rowmill/sparse/dense.hpp>
-#include <rowmill/sparse/scalar.hpp>
 
 namespace rowmill {
 

@@ -14,13 +14,13 @@ template <class Value>
 struct scaled_matrix {
   sorted_rows rows;
   const Value* values;
-  factor<Value> weight;
+  typed_factor<Value> weight;
 
-  scaled_matrix(const number& exact, const any_csr_view& matrix)
-      : rows{matrix}, values{static_cast<const Value*>(matrix.values)}, weight{exact, matrix.value_type} {}
+  scaled_matrix(const factor& scale, const any_csr_view& matrix)
+      : rows{matrix}, values{static_cast<const Value*>(matrix.values)}, weight{scale.as<Value>()} {}
 
   [[nodiscard]] ROWMILL_FUNCTION Value term(std::int64_t entry) const {
-    return weight.is_zero ? Value{} : weight.scale(values[entry]);
+    return weight.is_zero ? Value{} : weight(values[entry]);
   }
 };
 
@@ -49,8 +49,8 @@ void write_sum(const Executor& exec, const scaled_matrix<Value>& a, std::int64_t
 }
 
 template <class Executor>
-any_csr_arrays toolbox_kernels<Executor>::add(const Executor& exec, const number& alpha,
-                                              const any_csr_view& a, const number& beta,
+any_csr_arrays toolbox_kernels<Executor>::add(const Executor& exec, const factor& alpha,
+                                              const any_csr_view& a, const factor& beta,
                                               const any_csr_view& b) {
   const sorted_rows left{a};
   const sorted_rows right{b};

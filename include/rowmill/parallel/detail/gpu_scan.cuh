@@ -17,9 +17,10 @@ namespace rowmill::detail {
 
 inline constexpr int scan_block_threads = 256;
 
-/// The indices of one thread: their sums stay in registers while the block waits.
+/// The indices of one thread. Their shares wait in shared memory, which values larger than this would
+/// overfill.
 template <class T>
-inline constexpr int scan_steps = std::clamp<int>(128 / sizeof(T), 1, 16);
+inline constexpr int scan_steps = sizeof(T) > 32 ? 1 : std::min<int>(128 / sizeof(T), 16);
 
 /// A value that one block hands to others. Each word carries its own ready bit, so no fence is needed.
 template <class T>
@@ -68,40 +69,70 @@ __device__ T sum_of_earlier_tiles(posted_value<T>* posts, const T& tile_sum) {
   return earlier;
 }
 
+/// Replaces each of the tile's shares with the sum of all before it. All of the block calls it. A warp's
+/// lanes take the indices in turn, which memory likes; in `shares` a thread then finds a run of neighbours to
+/// add.
+template <int Steps, class T>
+__device__ void scan_shares(T* shares, posted_value<T>* posts) {
+  T sum{};
+#pragma unroll
+  for (int step = 0; step < Steps; ++step) add_to(sum, shares[step]);
+  T warp_sum;
+  T tile_sum;
+  const T in_warp =
+      lane_group{0, warp_lanes, static_cast<int>(threadIdx.x % warp_lanes)}.sum_before(sum, warp_sum);
+  T before = sum_of_earlier_warps(warp_sum, tile_sum);
+  add_to(before, in_warp);
+  add_to(before, sum_of_earlier_tiles(posts, tile_sum));
+#pragma unroll
+  for (int step = 0; step < Steps; ++step) {
+    const T share = shares[step];
+    shares[step] = before;
+    add_to(before, share);
+  }
+}
+
 template <int Rank, class Body, class T>
 __global__ void __launch_bounds__(scan_block_threads)
     scan_kernel(const index_box<Rank> indices, const Body body, posted_value<T>* posts, T* total) {
-  constexpr int steps = scan_steps<T>;
-  const lane_group warp{0, warp_lanes, static_cast<int>(threadIdx.x % warp_lanes)};
-  const std::int64_t first =
-      (((std::int64_t{blockIdx.x} * scan_block_threads) + threadIdx.x - warp.rank) * steps) + warp.rank;
-  const auto left = static_cast<int>(min(indices.size - first, std::int64_t{steps} * warp_lanes + 1));
+  constexpr unsigned steps = scan_steps<T>;
+  const unsigned lane = threadIdx.x % warp_lanes;
+  const unsigned warp_begin = threadIdx.x - lane;
+  const std::int64_t first = (((std::int64_t{blockIdx.x} * scan_block_threads) + warp_begin) * steps) + lane;
+  const bool is_last_tile = blockIdx.x + 1 == gridDim.x;
 
-  T sums[steps]{};
+  // A spare slot after each thread's run keeps the runs in different banks.
+  __shared__ alignas(T) std::byte tile[steps > 1 ? scan_block_threads * (steps + 1) * sizeof(T) : 1];
+  T only_share;
+  T* const warp_shares = reinterpret_cast<T*>(tile) + (warp_begin * (steps + 1));
+  const auto share_of = [&](unsigned step) -> T& {
+    const unsigned at = (step * warp_lanes) + lane;
+    return steps > 1 ? warp_shares[at + (at / steps)] : only_share;
+  };
+  // Only the last tile can be short, or hold the total; the others pay for neither.
+  const auto for_each_step = [&](const auto& work) {
+    if (is_last_tile) {
+#pragma unroll 1
+      for (unsigned step = 0; step < steps; ++step) work(step, first + (step * warp_lanes), true);
+    } else {
 #pragma unroll
-  for (int step = 0; step < steps; ++step) {
-    if (step * warp_lanes < left) indices.visit(first + (step * warp_lanes), body, sums[step], false);
-  }
-  T warp_sum{};
-#pragma unroll
-  for (T& sum : sums) {
-    T step_sum;
-    sum = warp.sum_before(sum, step_sum);
-    add_to(sum, warp_sum);
-    add_to(warp_sum, step_sum);
-  }
+      for (unsigned step = 0; step < steps; ++step) work(step, first + (step * warp_lanes), false);
+    }
+  };
 
-  T tile_sum;
-  T before = sum_of_earlier_warps(warp_sum, tile_sum);
-  add_to(before, sum_of_earlier_tiles(posts, tile_sum));
-#pragma unroll
-  for (int step = 0; step < steps; ++step) {
-    if (step * warp_lanes >= left) break;
-    T sum = before;
-    add_to(sum, sums[step]);
-    indices.visit(first + (step * warp_lanes), body, sum, true);
-    if (step * warp_lanes == left - 1 && total != nullptr) *total = sum;
-  }
+  for_each_step([&](unsigned step, std::int64_t number, bool near_end) {
+    T share{};
+    if (!near_end || number < indices.size) indices.visit(number, body, share, false);
+    share_of(step) = share;
+  });
+  __syncwarp();
+  scan_shares<steps>(steps > 1 ? warp_shares + (lane * (steps + 1)) : &only_share, posts);
+  __syncwarp();
+  for_each_step([&](unsigned step, std::int64_t number, bool near_end) {
+    T sum = share_of(step);
+    if (!near_end || number < indices.size) indices.visit(number, body, sum, true);
+    if (near_end && number + 1 == indices.size && total != nullptr) *total = sum;
+  });
 }
 
 template <index_policy Policy, class Body, class Reducer>

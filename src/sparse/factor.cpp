@@ -1,0 +1,25 @@
+#include "sparse/factor.hpp"
+
+#include <rowmill/core/detail/fail.hpp>
+
+#include "core/dispatch.hpp"
+#include "sparse/operand.hpp"
+
+namespace rowmill::sparse {
+
+factor factor_of(const any_scalar& scalar, type_id type, const char* name) {
+  dispatch_value(type, [](auto /*known type*/) {});
+  const number given = scalar.is_integer() ? number{true, scalar.integer()}
+                                           : number{false, 0, scalar.value().real(), scalar.value().imag()};
+  factor result;
+  if (!given.store(&result.storage, type, 0)) {
+    detail::fail(error_kind::invalid_argument, name, " is ", describe(given), ", which ", name_of(type),
+                 " cannot hold: convert the matrices to a type that can");
+  }
+  const number rounded = number::load(&result.storage, type, 0);
+  result.is_one = rounded.is_one();
+  result.is_zero = rounded.is_zero();
+  return result;
+}
+
+}  // namespace rowmill::sparse
