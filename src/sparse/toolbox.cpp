@@ -8,7 +8,6 @@
 #include <rowmill/sparse/spmv.hpp>
 
 #include <algorithm>
-#include <complex>
 #include <cstdlib>
 #include <numeric>
 #include <optional>
@@ -78,6 +77,25 @@ bool holds_column_start(const Dense& dense, const Other& other) {
   return false;
 }
 
+template <class Void>
+detail::untyped_view untyped(const basic_dense_view<Void>& dense) {
+  const auto size = static_cast<std::int64_t>(size_of(dense.value_type));
+  return {dense.values,
+          {dense.rows, dense.cols, 1},
+          {dense.row_stride * size, dense.column_stride * size, size},
+          dense.memory};
+}
+
+/// `dense`, or a copy in `storage` if its columns are not contiguous.
+any_dense_view by_columns(const any_executor& exec, const any_dense_view& dense, buffer& storage) {
+  if (dense.row_stride == 1) return dense;
+  storage = buffer{exec, dense.rows * dense.cols, size_of(dense.value_type)};
+  const any_dense_view packed{dense.rows, dense.cols,       storage.data(), 1,
+                              dense.rows, dense.value_type, dense.memory};
+  detail::copy_elements(exec, untyped(packed), untyped(dense), size_of(dense.value_type));
+  return packed;
+}
+
 any_csr band(const any_executor& exec, const any_csr_view& matrix, std::int64_t lowest,
              std::int64_t highest) {
   const any_csr_view from = sparse::checked(exec, matrix);
@@ -134,14 +152,8 @@ void to_dense(const any_executor& exec, const any_csr_view& matrix, const any_mu
   }
   require_distinct(dense, "the dense matrix");
   const sparse::sorted_operand from{exec, matrix};
-  const auto size = static_cast<std::int64_t>(size_of(dense.value_type));
-  const std::complex<double> zero;
-  detail::fill_elements(exec,
-                        {dense.values,
-                         {dense.rows, dense.cols, 1},
-                         {dense.row_stride * size, dense.column_stride * size, size},
-                         dense.memory},
-                        &zero, size_of(dense.value_type));
+  const sparse::number::storage zero{};
+  detail::fill_elements(exec, untyped(dense), &zero, size_of(dense.value_type));
   with_kernels<toolbox_kernels>(exec,
                                 [&](auto kernels, auto& on) { kernels.scatter(on, from.view(), dense); });
 }
@@ -204,8 +216,10 @@ void spmv(const any_executor& exec, const any_scalar& alpha, const any_csr_view&
   const sparse::factor scale = sparse::factor_of(alpha, a.value_type, "alpha");
   const sparse::factor kept = sparse::factor_of(beta, a.value_type, "beta");
   const any_csr_view matrix = sparse::checked(exec, a);
-  with_kernels<toolbox_kernels>(exec,
-                                [&](auto kernels, auto& on) { kernels.spmv(on, scale, matrix, x, kept, y); });
+  buffer storage;
+  const any_dense_view vectors = by_columns(exec, x, storage);
+  with_kernels<toolbox_kernels>(
+      exec, [&](auto kernels, auto& on) { kernels.spmv(on, scale, matrix, vectors, kept, y); });
 }
 
 }  // namespace rowmill

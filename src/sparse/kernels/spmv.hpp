@@ -33,14 +33,13 @@ template <class Value, class Index>
 struct spmv_operands {
   const Index* columns;
   const Value* values;
-  const Value* x;
-  std::int64_t x_row_stride;
+  const Value* x;  ///< Each vector is contiguous.
   std::int64_t x_column_stride;
   std::int64_t vectors;
   spmv_output<Value> y;
 
   [[nodiscard]] ROWMILL_FUNCTION Value x_at(std::int64_t row, std::int64_t vector) const {
-    return (x + (vector * x_column_stride))[row * x_row_stride];
+    return (x + (vector * x_column_stride))[row];
   }
 
   /// A league has the teams of one part of the matrix side by side, so that they share it in the cache.
@@ -129,7 +128,7 @@ struct spmv_teams : spmv_operands<Value, Index> {
     std::uint16_t* const starts = scratch_view<std::uint16_t>(team, steps + 2).data();
     const auto rows = static_cast<int>(tile.open_row - tile.first_row) + 1;
     const int rank = team.team_rank();
-    stage(tile, vector, rank, products + slot_of(rank), starts);
+    stage(team, tile, vector, products + slot_of(rank), starts);
     team.team_barrier();
 
     if (rank < steps / group) {
@@ -147,18 +146,20 @@ struct spmv_teams : spmv_operands<Value, Index> {
 
   /// Writes one thread's share of the products, and of the places where rows start among them. All of its
   /// loads from the matrix are under way before the first is used.
-  ROWMILL_FUNCTION void stage(const spmv_tile& tile, std::int64_t vector, int rank, Value* my_products,
-                              std::uint16_t* starts) const {
+  ROWMILL_FUNCTION void stage(const team_member<Executor>& team, const spmv_tile& tile, std::int64_t vector,
+                              Value* my_products, std::uint16_t* starts) const {
+    const int rank = team.team_rank();
     const auto count = static_cast<int>(tile.last_entry - tile.first_entry);
     const auto rows = static_cast<int>(tile.open_row - tile.first_row) + 1;
-    const Index* const my_first_column = this->columns + tile.first_entry + rank;
-    const Value* const my_first_value = this->values + tile.first_entry + rank;
-    std::array<Index, per_thread> my_columns;
-    std::array<Value, per_thread> my_values;
-    for (int step = 0; step < per_thread; ++step) {
-      const bool exists = step * threads < count - rank;
-      my_columns[step] = exists ? load_once(my_first_column + (step * threads)) : 0;
-      my_values[step] = exists ? load_once(my_first_value + (step * threads)) : Value{};
+    std::array<Index, per_thread> my_columns{};
+    std::array<Value, per_thread> my_values{};
+    if (count > 0) {
+      // Steps past the tile's end take its last entry again, which costs less than a test. No row sums them.
+      for (int step = 0; step < per_thread; ++step) {
+        const int at = std::min(rank + (step * threads), count - 1);
+        my_columns[step] = load_once(this->columns + tile.first_entry + at);
+        my_values[step] = load_once(this->values + tile.first_entry + at);
+      }
     }
     // A place within a tile needs only the low word of its offset, which comes first in either width.
     const int words = walk.bounds.offsets.type == type_id::int64 ? 2 : 1;
@@ -174,10 +175,12 @@ struct spmv_teams : spmv_operands<Value, Index> {
       my_offsets[step] = row < rows ? load_once(offsets + (row * words)) : 0;
     }
 
-    for (int step = 0; step < per_thread; ++step) {
-      const Value factor = step * threads < count - rank ? this->x_at(my_columns[step], vector) : Value{};
-      my_products[slot_of(step * threads)] = times(my_values[step], factor);
+    if (count > 0) {
+      for (int step = 0; step < per_thread; ++step) {
+        my_values[step] = times(my_values[step], this->x_at(my_columns[step], vector));
+      }
     }
+    for (int step = 0; step < per_thread; ++step) my_products[slot_of(step * threads)] = my_values[step];
     for (int step = 0, row = rank; step < early_rows; ++step, row += threads) {
       if (row < rows) set_start(row, my_offsets[step]);
     }
@@ -283,7 +286,6 @@ void toolbox_kernels<Executor>::spmv(const Executor& exec, const factor& alpha, 
           static_cast<const Index*>(a.columns),
           static_cast<const Value*>(a.values),
           static_cast<const Value*>(x.values),
-          x.row_stride,
           x.column_stride,
           x.cols,
           {alpha.as<Value>(), beta.as<Value>(), static_cast<Value*>(y.values), y.row_stride,
