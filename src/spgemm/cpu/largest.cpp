@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <utility>
 
-#include "spgemm/cpu/ranking.hpp"
+#include "spgemm/cpu/scan_largest.hpp"
 #include "spgemm/cpu/segments.hpp"
 #include "spgemm/cpu/task_list.hpp"
 #include "spgemm/selective.hpp"
@@ -14,12 +14,9 @@ namespace rowmill::spgemm {
 namespace cpu {
 namespace {
 
-/// The columns that a scan tests at once.
-constexpr std::int64_t block_columns = 32;
-
 /// Where a thread's arrays lie in its scratch. All are whole cache lines.
 struct layout {
-  std::int64_t columns;  ///< B's, in whole blocks.
+  std::int64_t columns;  ///< More than B's.
   std::size_t sums_at;
   std::size_t listed_at;
   std::size_t seen_at;
@@ -27,7 +24,7 @@ struct layout {
 };
 
 layout layout_for(const window_patterns& window, std::int64_t k) {
-  const std::int64_t columns = (window.b.cols / (2 * block_columns) + 1) * 2 * block_columns;
+  const std::int64_t columns = (window.b.cols / (2 * scan_lanes) + 1) * 2 * scan_lanes;
   const std::size_t sums_at = (k / 4 + 1) * 4 * sizeof(ranked_entry<double>);
   const std::size_t listed_at = sums_at + columns * size_of(window.value_type);
   const std::size_t seen_at = listed_at + columns * sizeof(std::int32_t);
@@ -82,22 +79,6 @@ std::int64_t add_row(const window_patterns& window, const window_values& values,
   return products;
 }
 
-/// Offers the sums that are greater than `floor`. Columns rise, so a tie with the worst kept never enters.
-template <class Value>
-void scan_above(const Value* sums, std::int64_t columns, Value floor, ranking<Value>& best) {
-  auto bar = comparable(floor);
-  for (std::int64_t first = 0; first < columns; first += block_columns) {
-    int above = 0;
-    for (std::int64_t column = first; column < first + block_columns; ++column)
-      above += comparable(sums[column]) > bar ? 1 : 0;
-    for (std::int64_t column = first; above != 0 && column < first + block_columns; ++column) {
-      if (!(comparable(sums[column]) > bar)) continue;
-      best.offer({sums[column], static_cast<std::int32_t>(column)});
-      if (best.is_full()) bar = comparable(best.worst().value);
-    }
-  }
-}
-
 /// All that top-k needs of a semiring.
 template <class Value>
 struct summation {
@@ -119,7 +100,8 @@ void keep_largest_of(const cpu_executor& exec, const window_patterns& window, co
     std::fill_n(static_cast<std::uint8_t*>(array_at(owner, places.seen_at)), places.columns, 0);
   });
   const Value zero = semiring.zero;
-  const bool can_scan = comparable(zero) < comparable(greatest<Value>);
+  const bool can_scan = request.k <= scan_lanes && comparable(zero) < comparable(greatest<Value>);
+  const auto scan = scan_largest_for<Value>(vector_level_of(exec));
   tasks.run([&](int worker, cut from, cut to) {
     auto* sums = static_cast<Value*>(array_at(worker, places.sums_at));
     auto* listed = static_cast<std::int32_t*>(array_at(worker, places.listed_at));
@@ -132,12 +114,8 @@ void keep_largest_of(const cpu_executor& exec, const window_patterns& window, co
       if (left_out < 0 || left_out > window.b.cols) left_out = window.b.cols;
       const std::int64_t products = semiring.add_row(window, values, row, sums);
       sums[left_out] = zero;
-      if (can_scan && products * tuning::scanned_columns_per_product >= places.columns)
-        scan_above(sums, places.columns, zero, best);
-      if (best.is_full()) {
-        std::fill_n(sums, places.columns, zero);
-      } else {
-        best.clear();
+      const bool is_dense = products * tuning::scanned_columns_per_product >= places.columns;
+      if (!can_scan || !is_dense || !scan(sums, places.columns, zero, best)) {
         for (const std::int32_t column : list_columns(window, row, left_out, seen, listed))
           best.offer({std::exchange(sums[column], zero), column});
       }

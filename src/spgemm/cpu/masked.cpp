@@ -45,6 +45,7 @@ class cpu_masked_product final : public masked_product {
     const masked_pass pass{window_, values, leaves_};
     const auto value_bytes = static_cast<std::int64_t>(size_of(window_.value_type));
     auto* sums = window_.value_type == type_id::none ? nullptr : static_cast<std::byte*>(out.sums);
+    const auto compute = can_count(window_, workspace_of(0).low_bits) ? count_masked_row : sum_masked_row;
     tasks_.run([&](int worker, cut from, cut to) {
       const mask_workspace space = workspace_of(worker);
       const std::int64_t last = position_of(to);
@@ -52,7 +53,7 @@ class cpu_masked_product final : public masked_product {
         const std::int64_t end = std::min(mask_.offsets[row + 1], last);
         const std::int64_t slot = first - mask_.first_entry;
         if (end == first) continue;
-        sum_masked_row(pass, space,
+        compute(pass, space,
                        {row,
                         {mask_.columns + first, mask_.columns + end},
                         sums == nullptr ? nullptr : sums + slot * value_bytes,

@@ -32,6 +32,12 @@ struct masked_pass {
   match_leaves leaves;
 };
 
+/// Whether `count_masked_row` can stand in: the terms need only be counted, and no columns share a place.
+bool can_count(const window_patterns& window, std::uint32_t low_bits);
+
+/// It uses the table for a counter at each column, which may hold anything between rows.
+void count_masked_row(const masked_pass& pass, const mask_workspace& space, const masked_row& row);
+
 void sum_masked_row(const masked_pass& pass, const mask_workspace& space, const masked_row& row);
 
 }  // namespace rowmill::spgemm::cpu

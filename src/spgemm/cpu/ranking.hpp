@@ -27,9 +27,9 @@ class ranking {
 
   explicit ranking(std::span<entry> room) : room_{room} {}
 
+  [[nodiscard]] std::int64_t capacity() const { return std::ssize(room_); }
   [[nodiscard]] bool is_full() const { return size_ == room_.size(); }
   [[nodiscard]] const entry& worst() const { return room_.front(); }
-  void clear() { size_ = 0; }
 
   void offer(entry offered) {
     if (!is_full()) {

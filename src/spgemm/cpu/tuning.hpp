@@ -115,10 +115,11 @@ inline constexpr std::int64_t least_table_columns = 1 << 12;
 inline constexpr std::int64_t most_table_columns = 1 << 18;
 /// A small mask is not worth clearing a larger table for.
 inline constexpr std::int64_t table_columns_per_entry = 16;
-/// Searching a row of B for one column costs as much as this many look-ups in the table.
+/// Searching a row of B for one column costs as much as this many look-ups in the table, or counts.
 inline constexpr std::int64_t lookups_per_search = 12;
-/// From this length on, a row of B is first cut to the span of the mask's row, which takes two searches.
-inline constexpr std::int64_t least_trimmed_segment = 48;
+inline constexpr std::int64_t counts_per_search = 24;
+/// A search for where the mask's row begins pays if it skips this many entries of B's.
+inline constexpr std::int64_t least_skipped_entries = 48;
 
 // Top-k.
 
