@@ -54,10 +54,10 @@ class cpu_masked_product final : public masked_product {
         const std::int64_t slot = first - mask_.first_entry;
         if (end == first) continue;
         compute(pass, space,
-                       {row,
-                        {mask_.columns + first, mask_.columns + end},
-                        sums == nullptr ? nullptr : sums + slot * value_bytes,
-                        out.reached == nullptr ? nullptr : out.reached + slot});
+                {row,
+                 {mask_.columns + first, mask_.columns + end},
+                 sums == nullptr ? nullptr : sums + slot * value_bytes,
+                 out.reached == nullptr ? nullptr : out.reached + slot});
         first = end;
       }
     });

@@ -78,7 +78,8 @@ class row_matcher {
  private:
   [[nodiscard]] std::int64_t slots() const { return std::ssize(row_.columns); }
 
-  /// Calls `list(some, next)` on pieces of a range. It lists at most one match for each, and returns their end.
+  /// Calls `list(some, next)` on pieces of a range. It lists at most one match for each, and returns their
+  /// end.
   template <class List>
   void list_in_pieces(segment all, List list) {
     while (all.length > 0) {

@@ -17,8 +17,8 @@ namespace rowmill::spgemm::cpu {
 inline constexpr int scan_lanes = 32;
 
 /// If it finds that k sums, at most `scan_lanes`, are greater than `zero`, it offers those that matter to the
-/// empty `best`, sets all to `zero` and returns true. Otherwise it changes nothing. `columns` is a multiple of
-/// `scan_lanes`.
+/// empty `best`, sets all to `zero` and returns true. Otherwise it changes nothing. `columns` is a multiple
+/// of `scan_lanes`.
 template <class Level, class Value>
 ROWMILL_LEAF bool scan_largest(Value* sums, std::int64_t columns, Value zero, ranking<Value>& best) {
   using number = decltype(comparable(zero));

@@ -1,12 +1,11 @@
 // A window's tasks and the threads that run them, for kernels that need no more of the partition than that.
 #pragma once
 
-#include <rowmill/core/buffer.hpp>
-
 #include <cstddef>
 #include <cstdint>
 
 #include "spgemm/cpu/partition.hpp"
+#include "spgemm/cpu/scratch_array.hpp"
 #include "spgemm/cpu/tuning.hpp"
 
 namespace rowmill::spgemm::cpu {
@@ -28,16 +27,15 @@ class task_list {
   /// Calls `function(worker, from, to)`, which must not throw, with the two cuts of each task.
   template <class Function>
   void run(const Function& function) const {
-    const auto* cuts = static_cast<const cut*>(cuts_.data());
-    team_.run(tasks_, [&](int worker, int task) { function(worker, cuts[task], cuts[task + 1]); });
+    team_.run(static_cast<int>(cuts_.size()) - 1,
+              [&](int worker, int task) { function(worker, cuts_[task], cuts_[task + 1]); });
   }
 
  private:
   team team_;
-  int tasks_ = 1;
   std::int64_t products_ = 0;
-  buffer queues_;
-  buffer cuts_;
+  scratch_array<task_queue> queues_;
+  scratch_array<cut> cuts_;
 };
 
 }  // namespace rowmill::spgemm::cpu
