@@ -105,6 +105,37 @@ TEST_P(at_each_level, rows_of_one_node_share_their_pattern) {
   expect_right(a, 200, nodes);
 }
 
+TEST_P(at_each_level, dense_rows_of_runs_with_gaps) {
+  operands made;
+  for (std::int64_t run = tuning::run_columns - 1; run < 2 * tuning::run_columns; ++run) {
+    std::vector<std::int64_t> columns = stepped(0, 4 * run);
+    for (std::int64_t& column : columns) column += column / run;
+    made.add_row({columns, stepped(3, 40), columns, columns, columns});
+  }
+  expect_right(made.a, made.cols, made.b);
+}
+
+TEST_P(at_each_level, a_diagonal_operand_and_nearly_diagonal_ones) {
+  row_patterns diagonal;
+  row_patterns a;
+  for (std::int64_t row = 0; row < 200; ++row) {
+    diagonal.push_back({row});
+    a.push_back(stepped(row % 7, row % 5 * 22, 2));
+  }
+  expect_right(a, 230, diagonal, 2);
+  row_patterns swapped = diagonal;
+  std::swap(swapped[198], swapped[6]);
+  expect_right(a, 200, swapped);
+  diagonal[6] = {6, 7};
+  diagonal[7] = {};
+  expect_right(a, 200, diagonal);
+}
+
+TEST_P(at_each_level, a_diagonal_operand_does_not_need_sorted_rows) {
+  const row_entries rows{{{0, 1}, {2, -2}}, {{2, 3}, {1, 4}}, {{1, 5}, {1, 6}}, {{0, 7}}};
+  expect_right(from_rows(3, rows), identity(3));
+}
+
 TEST_P(at_each_level, rows_with_one_segment) {
   operands made;
   for (const std::int64_t length : {1, 63, 64, 65, 500, 5000}) made.add_row({stepped(length, length, 7)});

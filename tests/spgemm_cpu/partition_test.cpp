@@ -61,6 +61,10 @@ TEST_P(at_each_level, a_hub_row_among_short_ones) {
   }
 }
 
+TEST_P(at_each_level, a_heavy_row_times_a_diagonal) {
+  expect_right(random_matrix(70'000, {3, 60'000, 5}), with_random_values(identity(70'000), type_id::float64));
+}
+
 TEST_P(at_each_level, a_row_whose_products_all_meet) {
   expect_right(with_random_values(all_ones(1, 60'000), type_id::float64),
                from_pattern(9000, row_patterns(60'000, {4321})));

@@ -12,6 +12,7 @@ namespace rowmill::spgemm::cpu {
 // These take whole rows from `row` on, for as long as they suit but never past `limit`, move the task's slot
 // past them, and return how many they took. That may be none.
 
+std::int64_t diagonal_rows(task& work, std::int64_t row, std::int64_t limit);
 std::int64_t repeated_rows(task& work, std::int64_t row, std::int64_t limit);
 std::int64_t short_rows(task& work, std::int64_t row, std::int64_t limit);
 
@@ -34,6 +35,9 @@ bool follows_its_twin(task& work, std::int64_t row);
 /// differ.
 std::int64_t sort_products(vector_level level, const product_list& list, std::int64_t products,
                            column_range span);
+
+/// Whether row k has one entry, in column k, for every k.
+bool is_diagonal(const right_pattern& b);
 
 /// Whether a sample of the rows suggests that `repeated_rows` would take most of them.
 bool rows_seem_to_repeat(const window_patterns& window);

@@ -42,12 +42,14 @@ class cpu_product final : public window_product {
     pass_.level = vector_level_of(exec);
     pass_.window = window;
     pass_.a_jumps_about = jumps_about(window);
+    // A few rows are done before all of a large B would be checked.
+    pass_.b_is_diagonal = overhead_of(window.a, 0, window.a.rows) >= window.b.rows && is_diagonal(window.b);
     form_team();
     const window_work work = partition();
     products_ = work.products;
     make_workspaces(work.heaviest_block);
-    if (!prepare_for_repeats() && products_ > tuning::short_row_products * window.a.rows)
-      prepare_for_long_rows();
+    if (pass_.b_is_diagonal || prepare_for_repeats()) return;
+    if (products_ > tuning::short_row_products * window.a.rows) prepare_for_long_rows();
   }
 
   window_size count(std::int64_t* offsets) override {

@@ -59,6 +59,10 @@ struct loops {
     sum = Semiring::add(sum, Semiring::multiply(scale, factor));
   }
 
+  ROWMILL_LEAF static value only_term(value scale, value factor) {
+    return Semiring::add(Semiring::zero(), Semiring::multiply(scale, factor));
+  }
+
   ROWMILL_LEAF static void clear(void* sums, std::int64_t count) {
     std::fill_n(static_cast<value*>(sums), count, Semiring::zero());
   }
@@ -108,9 +112,19 @@ struct loops {
     const auto [begin, length] = from.segments.front();
     const operand factors = typed(from.b_values) + begin;
     for (std::int64_t index = 0; index < length; ++index) {
-      static_cast<value*>(values)[index] =
-          Semiring::add(Semiring::zero(), Semiring::multiply(by, factors[index]));
+      static_cast<value*>(values)[index] = only_term(by, factors[index]);
     }
+  }
+
+  static void scale_columns(const left_pattern& a, const window_values& from, std::int64_t first,
+                            std::int64_t count, void* values) {
+    const operand scales = typed(from.a) + first;
+    const operand factors = typed(from.b);
+    with_columns(a, first, [=](const auto* named) {
+      for (std::int64_t index = 0; index < count; ++index) {
+        static_cast<value*>(values)[index] = only_term(scales[index], factors[named[index]]);
+      }
+    });
   }
 
   template <class Index>
@@ -170,15 +184,15 @@ struct loops {
       for (int row = 0; row < Count; ++row) add_term(updated, by[row], rows[row][index]);
       sum = updated;
     };
-    if (has_no_gaps(columns, length)) {
-      value* run = sums + (columns[0] - to.first_column);
+    const auto add_run = [&](std::int64_t first, std::int64_t count) __attribute__((always_inline)) {
+      value* run = sums + (columns[first] - to.first_column);
 #pragma omp simd
-      for (std::int64_t index = 0; index < length; ++index) add_terms(run[index], index);
-      return;
-    }
+      for (std::int64_t index = 0; index < count; ++index) add_terms(run[index], first + index);
+    };
+    if (has_no_gaps(columns, length)) return add_run(0, length);
+
     constexpr int step = 4;
-    std::int64_t index = 0;
-    for (; index + step <= length; index += step) {
+    const auto add_step = [&](std::int64_t index) __attribute__((always_inline)) {
       value held[step];
       std::int64_t at[step];
       for (int part = 0; part < step; ++part)
@@ -188,7 +202,18 @@ struct loops {
         for (int part = 0; part < step; ++part) add_term(held[part], by[row], rows[row][index + part]);
       }
       for (int part = 0; part < step; ++part) sums[at[part]] = held[part];
+    };
+    std::int64_t index = 0;
+    const bool has_runs = has_no_gaps(columns, tuning::run_columns) ||
+                          has_no_gaps(columns + (length - tuning::run_columns) / 2, tuning::run_columns);
+    for (; has_runs && index + step <= length; index += step) {
+      if (has_no_gaps(columns + index, step)) {
+        add_run(index, step);
+      } else {
+        add_step(index);
+      }
     }
+    for (; index + step <= length; index += step) add_step(index);
     for (; index < length; ++index) add_terms(sums[columns[index] - to.first_column], index);
   }
 
@@ -224,8 +249,8 @@ struct loops {
   template <class Level>
   static sum_leaves leaves(Level /*level*/) {
     return {compiled<Level, clear>,        compiled<Level, list_segments>, compiled<Level, list_rows>,
-            compiled<Level, add_in_order>, compiled<Level, scale>,         compiled<Level, add_shaped>,
-            compiled<Level, add_dense>,    compiled<Level, take_dense>};
+            compiled<Level, add_in_order>, compiled<Level, scale>,         scale_columns,
+            compiled<Level, add_shaped>,   compiled<Level, add_dense>,     compiled<Level, take_dense>};
   }
 };
 
@@ -258,6 +283,7 @@ sum_leaves sum_leaves_for(semiring_kind semiring, type_id value_type, vector_lev
                         compiled<Level, list_columns_of_segments>,
                         compiled<Level, list_columns_of_rows>,
                         write_columns_in_order,
+                        nothing,
                         nothing,
                         nothing,
                         nothing,

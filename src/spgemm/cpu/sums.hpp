@@ -49,6 +49,10 @@ struct sum_leaves {
   /// Writes the values of a row that has only one segment.
   void (*scale)(const scaled_segments& from, void* values);
 
+  /// Writes the values that `count` entries of A make with a diagonal B.
+  void (*scale_columns)(const left_pattern& a, const window_values& from, std::int64_t first,
+                        std::int64_t count, void* values);
+
   /// Adds the rows' products to their cleared `sums` in C.
   void (*add_shaped)(const window_patterns& window, const window_values& values, const shaped_rows& rows,
                      void* sums);

@@ -25,24 +25,43 @@ class row_walker {
  private:
   /// Computes at least one row, and returns how many.
   std::int64_t whole_rows(std::int64_t row, std::int64_t limit) {
+    if (work_.b_is_diagonal) {
+      if (const std::int64_t done = diagonal_rows(work_, row, limit); done > 0) return done;
+    }
     if (work_.row_shapes != nullptr) {
       if (const std::int64_t done = repeated_rows(work_, row, limit); done > 0) return done;
     }
-    if (follows_short_row_) {
-      if (const std::int64_t done = short_rows(work_, row, limit); done > 0) return done;
-    }
+    if (const std::int64_t done = any_short_rows(row, limit); done > 0) return done;
     if (work_.kind == phase::count && follows_its_twin(work_, row)) {
       work_.slot += work_.last_dense.entries;
     } else {
-      const piece part = measure(work_, row, {0, cols_});
-      const bool was_tried = follows_short_row_;
-      follows_short_row_ =
-          !was_tried && part.products <= tuning::short_row_products && cols_ <= most_short_row_columns;
-      if (follows_short_row_) return whole_rows(row, limit);
-      compute(part);
+      compute(measure(work_, row, {0, cols_}));
     }
     work_.end_row(row);
     return 1;
+  }
+
+  std::int64_t any_short_rows(std::int64_t row, std::int64_t limit) {
+    if (trusts_short_rows_) {
+      const std::int64_t done = short_rows(work_, row, limit);
+      trusts_short_rows_ = done > 0;
+      return done;
+    }
+    if (cols_ > most_short_row_columns) return 0;
+    std::int64_t end = row;
+    while (end < std::min(limit, row + tuning::trusted_short_rows) && is_short(end)) ++end;
+    trusts_short_rows_ = end - row == tuning::trusted_short_rows;
+    return end == row ? 0 : short_rows(work_, row, end);
+  }
+
+  [[nodiscard]] bool is_short(std::int64_t row) const {
+    const left_pattern& a = work_.window.a;
+    std::int64_t products = 0;
+    for (std::int64_t entry = a.offsets[row]; entry < a.offsets[row + 1]; ++entry) {
+      products += whole_row(work_.window.b, a.column(entry)).length;
+      if (products > tuning::short_row_products) return false;
+    }
+    return true;
   }
 
   void compute(const piece& part) {
@@ -93,7 +112,7 @@ class row_walker {
   task& work_;
   std::int64_t cols_;
   // Neighbouring rows are mostly alike, so one row's outcome steers the next.
-  bool follows_short_row_ = false;
+  bool trusts_short_rows_ = false;
   bool products_meet_ = false;
 };
 

@@ -23,6 +23,7 @@ struct pass {
   const word_masks* masks = nullptr;  ///< Null if there are none.
   shape_id* row_shapes = nullptr;     ///< One for each row; null if rows are not expected to repeat.
   bool a_jumps_about = false;
+  bool b_is_diagonal = false;
   std::int64_t strip_columns = 0;
   std::int64_t* counted_offsets = nullptr;
   window_values values;
@@ -59,7 +60,8 @@ struct task : pass {
     return static_cast<std::byte*>(c.values) + position * value_bytes;
   }
 
-  void store_columns(const std::int32_t* columns, slot_range slots) const {
+  template <class Index>
+  void store_columns(const Index* columns, slot_range slots) const {
     if (c.wide_columns) {
       std::copy_n(columns, slots.count, static_cast<std::int64_t*>(c.columns) + slots.first);
     } else {

@@ -30,9 +30,9 @@ inline constexpr std::int64_t prefetch_entries = 32;
 
 /// Short rows fetch ahead only where the processor cannot: if B has more entries than a cache holds, and most
 /// sampled rows of A name rows of B that lie pages away from those that the row before named.
-inline constexpr std::int64_t cached_entries = 1 << 18;
+inline constexpr std::int64_t cached_entries = 1 << 16;
 inline constexpr std::int64_t jump_samples = 64;
-inline constexpr std::int64_t jump_rows = 1 << 14;
+inline constexpr std::int64_t jump_rows = 1 << 12;
 /// Repeated rows fetch ahead from this many entries on: they then read more streams than the processor
 /// follows.
 inline constexpr std::int64_t followed_entries = 32;
@@ -63,6 +63,9 @@ inline constexpr int short_row_products = 1 << short_row_bits;
 
 /// If B's rows have no more entries than this on average, few need a second step to be listed.
 inline constexpr std::int64_t one_step_entries = 3;
+
+/// After this many short rows, more are listed without first being measured.
+inline constexpr std::int64_t trusted_short_rows = 16;
 
 // Scattered rows.
 
@@ -98,8 +101,11 @@ inline constexpr int crowded_word_columns = 6;
 inline constexpr std::int64_t words_per_flag = 3;
 /// Scanning this many columns costs as much as finding where one segment begins and ends.
 inline constexpr std::int64_t columns_per_bound = 512;
-/// From this length on, a segment is checked for having no gaps, or the same columns as the next.
+/// From this length on, a segment is added by vectors, and checked for having the same columns as the next.
 inline constexpr std::int64_t least_regular_segment = 12;
+/// A segment with this many neighbouring columns at its start or middle is checked for runs all along.
+/// Shorter runs, as a node's unknowns make, are too often straddled by a vector.
+inline constexpr int run_columns = 10;
 /// A counted pattern is kept for filling if it took this many marks for each of its words.
 inline constexpr std::int64_t marks_per_kept_word = 12;
 
@@ -128,6 +134,8 @@ inline constexpr std::int64_t most_ranked_columns = 1 << 20;
 inline constexpr std::int64_t most_ranked_entries = 1024;
 /// Scanning and clearing this many sums costs as much as walking one product again.
 inline constexpr std::int64_t scanned_columns_per_product = 8;
+
+static_assert(run_columns <= least_regular_segment);
 
 // Word masks.
 
