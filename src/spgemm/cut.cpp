@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "spgemm/validate.hpp"
+
 namespace rowmill::spgemm {
 namespace {
 
@@ -13,7 +15,8 @@ constexpr std::int64_t fewest_window_rows = 64;
 constexpr std::int64_t most_panels = 64;
 
 window_needs needs_within(const any_executor& exec, const operands& prepared, const window_bounds& bounds) {
-  window_patterns window = patterns_of(prepared.a, 0, bounds.rows, prepared.a.nnz, prepared.b);
+  window_patterns window =
+      patterns_of(prepared.a, 0, bounds.rows, prepared.a.nnz, prepared.b, prepared.semiring);
   window.b.cols = bounds.cols;
   window.b.nnz = bounds.b_entries;
   return dispatch_executor(exec, [&](const auto& held) { return needs_of(held, window); });
@@ -62,7 +65,7 @@ cut choose_cut(const any_executor& exec, const operands& prepared, staging_cost 
   const std::int64_t longest_column = std::min(b.rows, b.nnz);
 
   cut smallest{.least_bytes = std::numeric_limits<std::size_t>::max()};
-  for (std::int64_t panels = 1; panels <= most_panels; panels *= 2) {
+  for (std::int64_t panels = 1; panels <= (staging.whole_rows ? 1 : most_panels); panels *= 2) {
     window_bounds tried = bounds;
     tried.cols = divide_up(bounds.cols, panels);
     tried.b_entries = std::min(std::max(bounds.b_entries / panels, longest_column), needs.most_b_entries);
@@ -77,10 +80,11 @@ cut choose_cut(const any_executor& exec, const operands& prepared, staging_cost 
 }
 
 window_patterns patterns_of(const any_csr_view& a, std::int64_t first_row, std::int64_t rows,
-                            std::int64_t a_entries, const any_csr_view& b) {
+                            std::int64_t a_entries, const any_csr_view& b, semiring_kind semiring) {
   return {{rows, a_entries, offsets_of(a) + first_row, a.columns, a.column_type == type_id::int64},
           {b.rows, b.cols, b.nnz, offsets_of(b), static_cast<const std::int32_t*>(b.columns)},
-          a.value_type};
+          result_type(semiring, a.value_type),
+          semiring};
 }
 
 }  // namespace rowmill::spgemm

@@ -24,7 +24,8 @@ struct window_bounds {
 struct staging_cost {
   std::size_t row_bytes = sizeof(std::int64_t);
   std::size_t entry_bytes = 0;
-  bool always = false;  ///< Even if windows span all columns.
+  bool always = false;      ///< Even if windows span all columns.
+  bool whole_rows = false;  ///< It holds whole rows anyway, so cutting columns would save little.
 };
 
 struct cut {
@@ -41,7 +42,8 @@ cut choose_cut(const any_executor& exec, const operands& prepared, staging_cost 
 
 /// `rows` rows of A from `first_row` on, which hold `a_entries`, and all of B.
 window_patterns patterns_of(const any_csr_view& a, std::int64_t first_row, std::int64_t rows,
-                            std::int64_t a_entries, const any_csr_view& b);
+                            std::int64_t a_entries, const any_csr_view& b,
+                            semiring_kind semiring = semiring_kind::plus_times);
 
 inline std::int64_t divide_up(std::int64_t number, std::int64_t divisor) {
   return number / divisor + (number % divisor != 0 ? 1 : 0);

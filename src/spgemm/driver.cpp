@@ -93,8 +93,8 @@ void driver::keep_windows_if_room(const sink& out) {
 
 driver::counted_window driver::count_window(window part, sink& out) {
   std::int64_t* offsets = out.offsets_for(part);
-  const window_patterns patterns =
-      patterns_of(prepared_.a, part.first_row, part.rows, a_entries_in(part), panel_for(part));
+  const window_patterns patterns = patterns_of(prepared_.a, part.first_row, part.rows, a_entries_in(part),
+                                               panel_for(part), prepared_.semiring);
   auto product = dispatch_executor(back_end_exec_,
                                    [&](const auto& held) { return analyse(held, patterns, scratch_bytes_); });
   part.size = product->count(offsets);

@@ -1,4 +1,5 @@
-// `multiply` and `estimate` with the windows forced smaller, for tests: any cut must give the same bits.
+// The entry's internal forms. Those `_within` bounds force windows smaller, for tests: any cut must give the
+// same bits.
 #pragma once
 
 #include <rowmill/sparse/multiply.hpp>
@@ -13,5 +14,13 @@ any_csr multiply_within(const window_bounds& bounds, const any_executor& exec, c
 
 product_size estimate_within(const window_bounds& bounds, const any_executor& exec, const any_csr_view& a,
                              const any_csr_view& b, const multiply_options& options = {});
+
+product_size multiply_in_blocks_within(const window_bounds& bounds, const any_executor& exec,
+                                       const any_csr_view& a, const any_csr_view& b,
+                                       const block_receiver& receive, const multiply_options& options = {});
+
+/// The graph of what `multiply` would return. It reads no values, and takes no option that looks at them.
+any_csr pattern_of(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
+                   const multiply_options& options, product_size* size = nullptr);
 
 }  // namespace rowmill::spgemm

@@ -14,6 +14,8 @@
 #include "core/memory_checks.hpp"
 #include "sparse/operand.hpp"
 #include "sparse/scratch.hpp"
+#include "spgemm/passes.hpp"
+#include "spgemm/validate.hpp"
 
 namespace rowmill::spgemm {
 namespace {
@@ -50,8 +52,7 @@ class preparation {
  public:
   preparation(const any_executor& exec, bool rehearsal) : exec_{exec}, rehearsal_{rehearsal} {}
 
-  operands run(operand a, operand b, const multiply_options& options) {
-    const bool counting = a.view.value_type == type_id::none;
+  operands run(operand a, operand b, const multiply_options& options, empty_rows rows) {
     const std::int64_t b_entries = b.view.nnz;  // Before repeats are added, as a rehearsal must take it.
     bool twins = same_pattern_arrays(a.view, b.view) && a.view.values == b.view.values;
 
@@ -66,7 +67,7 @@ class preparation {
         renumber(b, labels, more_labels);
       }
     }
-    if (counting && options.transpose_a &&
+    if (rows == empty_rows::may_drop && options.transpose_a &&
         mostly_unused(a.view.cols, a.view.nnz, most_transposed_columns_per_entry)) {
       renumber(a, used_columns(a));
       twins = false;
@@ -77,6 +78,8 @@ class preparation {
     } else {
       orient(b, options.transpose_b);
     }
+    if (options.conjugate_a) conjugate(a);
+    if (options.conjugate_b) conjugate(b);
 
     operand labels;
     if (b.view.cols > most_int32 ||
@@ -87,7 +90,7 @@ class preparation {
       narrow_columns(b);
     }
 
-    operands result{a.view, b.view, labels.as_labels(), {}, held_bytes(), peak_bytes_};
+    operands result{a.view, b.view, labels.as_labels(), {}, held_bytes(), peak_bytes_, options.semiring};
     for (const auto& array : made_) result.owners.emplace_back(array.lock());
     return result;
   }
@@ -113,16 +116,28 @@ class preparation {
     }
   }
 
+  /// In place, if the values are a copy that no other operand shares.
+  void conjugate(operand& matrix) {
+    const type_id type = matrix.view.value_type;
+    if (!is_complex(type)) return;
+    auto values = matrix.values.use_count() == 1 ? matrix.values : allocate({matrix.view.nnz, size_of(type)});
+    if (!rehearsal_) {
+      with_passes(exec_, [&](auto run) {
+        run.conjugate(matrix.view.values, values->storage.data(), type, matrix.view.nnz);
+      });
+    }
+    matrix.view.values = values->storage.data();
+    matrix.values = std::move(values);
+  }
+
   /// The columns that occur, as the one row of a graph.
   operand used_columns(const operand& matrix) {
     const std::array<std::int64_t, 2> bounds{0, matrix.view.nnz};
     const auto offsets = allocate({2, sizeof(std::int64_t)});
-    any_csr_view row = matrix.view;
+    any_csr_view row = without_values(matrix.view);
     row.rows = 1;
     row.offsets = offsets->storage.data();
     row.offset_type = type_id::int64;
-    row.values = nullptr;
-    row.value_type = type_id::none;
     row.known = structure::valid;
     copy_bytes(exec_, offsets->storage.data(), row.memory, bounds.data(), memory_kind::host,
                offsets->storage.bytes());
@@ -206,13 +221,13 @@ class preparation {
 }  // namespace
 
 operands prepare(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
-                 const multiply_options& options) {
-  return preparation{exec, false}.run({a}, {b}, options);
+                 const multiply_options& options, empty_rows rows) {
+  return preparation{exec, false}.run({a}, {b}, options, rows);
 }
 
 operands foresee(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
-                 const multiply_options& options) {
-  return preparation{exec, true}.run({a}, {b}, options);
+                 const multiply_options& options, empty_rows rows) {
+  return preparation{exec, true}.run({a}, {b}, options, rows);
 }
 
 bool same_pattern_arrays(const any_csr_view& a, const any_csr_view& b) {

@@ -22,16 +22,26 @@ struct operands {
   std::vector<std::shared_ptr<const void>> owners{};  ///< Of the arrays that are not the caller's.
   std::size_t held_bytes = 0;                         ///< In those arrays.
   std::size_t peak_bytes = 0;                         ///< The most that was held while they were made.
+
+  semiring_kind semiring = semiring_kind::plus_times;
 };
 
-/// Takes checked matrices that have entries, and copies only what must change. A product of two graphs is
-/// only counted, so empty rows of op(A) may be left out of it.
+/// A product that is only counted need not have the empty rows of op(A).
+enum class empty_rows { keep, may_drop };
+
+/// Takes checked matrices that have entries, and copies only what must change.
 operands prepare(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
-                 const multiply_options& options);
+                 const multiply_options& options, empty_rows rows = empty_rows::keep);
 
 /// Upper bounds on the sizes and bytes that `prepare` would give. It touches no array and allocates none.
 operands foresee(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
-                 const multiply_options& options);
+                 const multiply_options& options, empty_rows rows = empty_rows::keep);
+
+inline any_csr_view without_values(any_csr_view matrix) {
+  matrix.values = nullptr;
+  matrix.value_type = type_id::none;
+  return matrix;
+}
 
 /// Whether two views have the same pattern because they have the same arrays.
 bool same_pattern_arrays(const any_csr_view& a, const any_csr_view& b);

@@ -5,11 +5,25 @@
 
 namespace rowmill::spgemm {
 
-/// Looks at sizes, types and memory, but at no array. If `forming`, values are needed too.
+inline bool is_complex(type_id type) { return type == type_id::complex64 || type == type_id::complex128; }
+
+inline bool reads_values(semiring_kind semiring) {
+  return semiring != semiring_kind::plus_pair && semiring != semiring_kind::pattern;
+}
+
+inline type_id result_type(semiring_kind semiring, type_id operand_type) {
+  if (reads_values(semiring)) return operand_type;
+  return semiring == semiring_kind::plus_pair ? type_id::int64 : type_id::none;
+}
+
+/// Looks at options, sizes, types and memory, but at no array. If `forming`, values are needed too.
 void validate(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
               const multiply_options& options, bool forming);
 
 /// Checks each operand that is not known to be sorted, and notes in it what was found.
 void check_operands(const any_executor& exec, any_csr_view& a, any_csr_view& b);
+
+/// The same for D and the mask.
+void check_added_operands(const any_executor& exec, multiply_options& options);
 
 }  // namespace rowmill::spgemm

@@ -15,37 +15,6 @@ constexpr double step_products_per_b_entry = 32;
 constexpr double most_steps = 100;
 constexpr std::int64_t most_sampled_blocks = 1024;
 
-/// Ranges of rows with about one step's work each.
-std::vector<window> progress_steps(const any_executor& exec, const operands& prepared) {
-  const any_csr_view& a = prepared.a;
-  const any_csr_view& b = prepared.b;
-  const double least_step = std::max(
-      exec.cpu() != nullptr ? cpu_thread_step_products * thread_count(*exec.cpu()) : gpu_step_products,
-      step_products_per_b_entry * static_cast<double>(b.nnz));
-  const double most_products = static_cast<double>(a.nnz) * static_cast<double>(std::min(b.cols, b.nnz));
-  if (most_products < 2 * least_step) return {{.rows = a.rows}};
-
-  const std::int64_t block_rows = divide_up(a.rows, most_sampled_blocks);
-  const std::int64_t blocks = divide_up(a.rows, block_rows);
-  const buffer sampled{exec, blocks, sizeof(double)};
-  with_kernels(exec, [&](auto run) {
-    run.sample_products(a, b, block_rows, blocks, static_cast<double*>(sampled.data()));
-  });
-  std::vector<double> products(blocks);
-  copy_bytes(exec, products.data(), memory_kind::host, sampled.data(), exec.memory(), sampled.bytes());
-  const double total = std::accumulate(products.begin(), products.end(), 0.0);
-  if (total < 2 * least_step) return {{.rows = a.rows}};
-
-  const double step_share = std::max(least_step / total, 1 / most_steps);
-  std::vector<window> steps{{.share = 0}};
-  for (std::int64_t block = 0; block < blocks; ++block) {
-    if (steps.back().share >= step_share) steps.push_back({.first_row = block * block_rows, .share = 0});
-    steps.back().rows += std::min(block_rows, a.rows - block * block_rows);
-    steps.back().share += products[block] / total;
-  }
-  return steps;
-}
-
 /// Halves B's columns until each range is within bounds. Ranges with no entries are left out.
 std::vector<window> panels_of(const any_executor& exec, const any_csr_view& b, const window_bounds& bounds) {
   std::vector<window> panels;
@@ -76,6 +45,36 @@ double ratio(std::int64_t part, std::int64_t whole) {
 }
 
 }  // namespace
+
+std::vector<window> progress_steps(const any_executor& exec, const operands& prepared) {
+  const any_csr_view& a = prepared.a;
+  const any_csr_view& b = prepared.b;
+  const double least_step = std::max(
+      exec.cpu() != nullptr ? cpu_thread_step_products * thread_count(*exec.cpu()) : gpu_step_products,
+      step_products_per_b_entry * static_cast<double>(b.nnz));
+  const double most_products = static_cast<double>(a.nnz) * static_cast<double>(std::min(b.cols, b.nnz));
+  if (most_products < 2 * least_step) return {{.rows = a.rows}};
+
+  const std::int64_t block_rows = divide_up(a.rows, most_sampled_blocks);
+  const std::int64_t blocks = divide_up(a.rows, block_rows);
+  const buffer sampled{exec, blocks, sizeof(double)};
+  with_kernels(exec, [&](auto run) {
+    run.sample_products(a, b, block_rows, blocks, static_cast<double*>(sampled.data()));
+  });
+  std::vector<double> products(blocks);
+  copy_bytes(exec, products.data(), memory_kind::host, sampled.data(), exec.memory(), sampled.bytes());
+  const double total = std::accumulate(products.begin(), products.end(), 0.0);
+  if (total < 2 * least_step) return {{.rows = a.rows}};
+
+  const double step_share = std::max(least_step / total, 1 / most_steps);
+  std::vector<window> steps{{.share = 0}};
+  for (std::int64_t block = 0; block < blocks; ++block) {
+    if (steps.back().share >= step_share) steps.push_back({.first_row = block * block_rows, .share = 0});
+    steps.back().rows += std::min(block_rows, a.rows - block * block_rows);
+    steps.back().share += products[block] / total;
+  }
+  return steps;
+}
 
 std::vector<window> lay_out_windows(const any_executor& exec, const operands& prepared, const cut& chosen,
                                     bool watched) {

@@ -21,6 +21,9 @@ struct window {
   std::int64_t entries_before = 0;  ///< In all earlier windows.
 };
 
+/// Ranges of rows, each with about the work that is done between two reports of progress.
+std::vector<window> progress_steps(const any_executor& exec, const operands& prepared);
+
 /// Windows that cover each entry of C once: panel after panel from the left, and in each from the top.
 /// If `watched`, long work is also cut finely enough to report on and to cancel.
 std::vector<window> lay_out_windows(const any_executor& exec, const operands& prepared, const cut& chosen,

@@ -1,0 +1,187 @@
+#include "spgemm/block_driver.hpp"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "core/memory_checks.hpp"
+#include "sparse/scratch.hpp"
+#include "spgemm/windows.hpp"
+
+namespace rowmill::spgemm {
+namespace {
+
+row_lengths lengths_of(const optional_csr_view& matrix) {
+  return matrix ? row_lengths{{matrix->offsets, matrix->offset_type}} : row_lengths{};
+}
+
+}  // namespace
+
+block_driver::block_driver(request& asked, bool streamed)
+    : asked_{asked}, exec_{asked.exec}, streamed_{streamed} {
+  prepare_within_limit();
+  cost_ = cost_of_blocks(asked, prepared_, streamed);
+  // Looking costs a pass over A, which is worth it if a limit must be judged or the guess would crowd blocks.
+  constexpr std::size_t small_part = 8;
+  if (asked.limited() ||
+      cost_.longest_row * cost_.entry_bytes > asked.workspace_bytes(prepared_) / small_part) {
+    cost_.longest_row = measure_longest_row(asked, prepared_, cost_);
+  }
+  if (asked.limited()) {
+    asked.require_limit_of(prepared_.held_bytes + choose_block_cut(asked, prepared_, cost_, 0).least_bytes);
+  }
+}
+
+void block_driver::prepare_within_limit() {
+  multiply_options& options = asked_.options;
+  std::size_t copy_bytes = 0;
+  std::size_t sorting_bytes = 0;
+  for (const optional_csr_view& matrix : {options.add, options.mask}) {
+    if (!matrix || matrix->known == structure::sorted) continue;
+    any_csr_view copy = *matrix;
+    copy.offset_type = type_id::int64;
+    copy_bytes += bytes_of(copy);
+    sorting_bytes = std::max(sorting_bytes, sort_rows_scratch_bytes(exec_, *matrix));
+  }
+  if (asked_.limited()) {
+    const operands foreseen = asked_.has_terms() ? foresee(exec_, asked_.a, asked_.b, options) : operands{};
+    const std::size_t peak_bytes = copy_bytes + std::max(sorting_bytes, foreseen.peak_bytes);
+    if (peak_bytes > options.memory_limit) {
+      const block_cut least =
+          choose_block_cut(asked_, foreseen, cost_of_blocks(asked_, foreseen, streamed_), 0);
+      asked_.require_limit_of(std::max(peak_bytes, copy_bytes + foreseen.held_bytes + least.least_bytes));
+    }
+  }
+  if (options.add) options.add = sorted_d_.emplace(exec_, *options.add).view();
+  if (options.mask) options.mask = sorted_mask_.emplace(exec_, *options.mask).view();
+  if (asked_.has_terms()) prepared_ = prepare(exec_, asked_.a, asked_.b, options);
+  prepared_.held_bytes += copy_bytes;
+}
+
+std::size_t block_driver::allowed_bytes(std::size_t untouched_bytes) const {
+  std::size_t bytes = asked_.workspace_bytes(prepared_);
+  // Larger blocks would gain a stream nothing, and its receiver may have to copy them.
+  if (streamed_) bytes = std::min(bytes, asked_.default_workspace_bytes(prepared_));
+  // Top-k is asked for to save memory, so there the operands' copies count too, up to the operands' size.
+  if (asked_.options.top_k && !asked_.limited()) {
+    bytes = less_or_zero(bytes, std::min(prepared_.held_bytes, asked_.operand_bytes));
+  }
+  if (bytes + untouched_bytes < smallest_checked_bytes) return bytes;
+  // A sink may keep as much again.
+  constexpr std::size_t parts = 3;
+  return std::min(bytes, less_or_zero(available_bytes(exec_), untouched_bytes) / parts);
+}
+
+window_size block_driver::sweep(block_sink& out, std::int64_t first_row, std::size_t untouched_bytes) {
+  workspace_bytes_ = allowed_bytes(untouched_bytes);
+  cut_ = choose_block_cut(asked_, prepared_, cost_, workspace_bytes_);
+  out_ = &out;
+  total_ = {};
+  const std::vector<window> steps = asked_.progress.watched() && asked_.has_terms()
+                                        ? progress_steps(exec_, prepared_)
+                                        : std::vector<window>{{.rows = asked_.c.rows}};
+  for (const window& step : steps) {
+    const std::int64_t end = step.first_row + step.rows;
+    for (row_range rows{std::max(first_row, step.first_row)}; rows.first < end; rows.first += rows.count) {
+      share_per_row_ = step.share / static_cast<double>(step.rows);
+      rows.count = std::min(cut_.windows.bounds.rows, end - rows.first);
+      make(rows);
+    }
+  }
+  return total_;
+}
+
+template <class Visit>
+void block_driver::split(row_range rows, row_lengths lengths, Visit visit) {
+  const std::int64_t end = rows.first + rows.count;
+  for (row_range block{rows.first}; block.first < end; block.first += block.count) {
+    block.count = with_passes(exec_, [&](auto run) {
+      return run.rows_within(lengths, lengths_of(asked_.options.add), block.first, end - block.first,
+                             cut_.most_entries);
+    });
+    visit(block);
+  }
+}
+
+void block_driver::make(row_range rows) {
+  if (!asked_.has_terms()) {
+    const type_id type = out_->reads() == block_sink::interest::values ? asked_.c.value_type : type_id::none;
+    return split(rows, {}, [&](row_range block) {
+      any_csr_arrays none = sparse::allocate_csr(exec_, "a block of the result", block.count, asked_.c.cols,
+                                                 0, asked_.c.column_type, type);
+      zero_bytes(exec_, none.offsets.data(), none.offsets.bytes());
+      deliver(row_block::owning(block.first, std::move(none)));
+    });
+  }
+  block_source all = source_of(rows);
+  if (cost_.follows_mask) {
+    total_.products += all.products();
+    split(rows, lengths_of(asked_.options.mask),
+          [&](row_range block) { deliver(source_of(block).follow_mask()); });
+  } else if (const std::int64_t k = fused_k(); k > 0 && all.can_keep_largest(k)) {
+    total_.products += all.products();
+    split(rows, {.each = k}, [&](row_range block) {
+      block_source source = block.count == rows.count ? all : source_of(block);
+      if (source.can_keep_largest(k)) return deliver(source.keep_largest(k));
+      form(block, source);
+    });
+  } else {
+    total_.products += form(rows, all);
+  }
+}
+
+/// Returns the rows' scalar products. Rows with too many entries are counted again, block by block.
+std::int64_t block_driver::form(row_range rows, block_source source) {  // NOLINT(misc-no-recursion)
+  const bool in_panels = cut_.windows.in_panels;
+  if (out_->reads() == block_sink::interest::offsets && !asked_.looks_at_columns() && !in_panels) {
+    deliver(source.form(0));
+    return source.products();
+  }
+  std::int64_t room = rows.count == 1 ? unbounded : cut_.most_entries;
+  if (asked_.options.add) {
+    const sparse::index_reader offsets = lengths_of(asked_.options.add).offsets;
+    room -=
+        sparse::fetch(exec_, offsets, rows.first + rows.count) - sparse::fetch(exec_, offsets, rows.first);
+  }
+  row_block counted = source.form(room);
+  if (counted.matrix.nnz <= room) {
+    deliver(std::move(counted));
+  } else if (in_panels) {
+    const row_range top{rows.first, rows.count / 2};
+    for (const row_range half : {top, {top.first + top.count, rows.count - top.count}})
+      form(half, source_of(half));
+  } else {
+    split(rows, {{counted.matrix.offsets}, rows.first},
+          [&](row_range block) { form(block, source_of(block)); });
+  }
+  return source.products();
+}
+
+/// How many entries of each row a back end may keep by itself; 0 if the other options do not commute with
+/// that.
+std::int64_t block_driver::fused_k() const {
+  const multiply_options& options = asked_.options;
+  if (!options.top_k || out_->reads() != block_sink::interest::values || cut_.windows.in_panels ||
+      !asked_.alpha.is_one || options.add || options.mask || options.drop_zeros) {
+    return 0;
+  }
+  // A back end cannot find the diagonal among renumbered columns, so it keeps one more for the pass to drop.
+  const std::int64_t spare = options.drop_diagonal && prepared_.labels.count > 0 ? 1 : 0;
+  return std::min(*options.top_k + spare, cost_.longest_row);
+}
+
+block_source block_driver::source_of(row_range rows) const {
+  return {asked_,     prepared_,  cut_.windows,
+          rows.first, rows.count, out_->reads() == block_sink::interest::values};
+}
+
+void block_driver::deliver(row_block block) {
+  const bool is_last = block.first_row + block.matrix.rows == asked_.c.rows;
+  const double share = share_per_row_ * static_cast<double>(block.matrix.rows);
+  apply_options(asked_, block);
+  total_.nnz += block.kept.count;
+  done_ += share * out_->take(std::move(block));
+  if (!is_last) asked_.progress.report(done_);
+}
+
+}  // namespace rowmill::spgemm

@@ -1,0 +1,78 @@
+// Makes a result block by block, from the top: it cuts the rows to the workspace, takes each block from the
+// cheapest source, applies the options, and hands it to a sink. Only one block exists at a time.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "sparse/operand.hpp"
+#include "spgemm/block_sources.hpp"
+
+namespace rowmill::spgemm {
+
+class block_sink {
+ public:
+  /// What a sink reads of a block's matrix. Options may make it hold more.
+  enum class interest { offsets, columns, values };
+
+  block_sink() = default;
+  block_sink(const block_sink&) = delete;
+  block_sink& operator=(const block_sink&) = delete;
+  virtual ~block_sink() = default;
+
+  [[nodiscard]] virtual interest reads() const { return interest::values; }
+
+  /// Returns the part of these rows' work that is done with this: 1, unless they take two sweeps.
+  virtual double take(row_block block) = 0;
+};
+
+class block_driver {
+ public:
+  /// Prepares the operands, and points the request at sorted copies of D and the mask where it needs them.
+  block_driver(request& asked, bool streamed);
+
+  /// Hands over the rows from `first_row` on. The result has `untouched_bytes` that the system still calls
+  /// free.
+  window_size sweep(block_sink& out, std::int64_t first_row = 0, std::size_t untouched_bytes = 0);
+
+  /// That of the latest sweep.
+  [[nodiscard]] std::size_t workspace_bytes() const { return workspace_bytes_; }
+
+ private:
+  struct row_range {
+    std::int64_t first = 0;
+    std::int64_t count = 0;
+  };
+
+  void prepare_within_limit();
+  [[nodiscard]] std::size_t allowed_bytes(std::size_t untouched_bytes) const;
+
+  void make(row_range rows);
+  std::int64_t form(row_range rows, block_source source);
+  [[nodiscard]] std::int64_t fused_k() const;
+  [[nodiscard]] block_source source_of(row_range rows) const;
+  void deliver(row_block block);
+
+  /// Calls `visit(block)` for the longest ranges whose entries, with D's, fit a block.
+  template <class Visit>
+  void split(row_range rows, row_lengths lengths, Visit visit);
+
+  request& asked_;
+  const any_executor& exec_;
+  bool streamed_;
+  std::optional<sparse::sorted_operand> sorted_d_;
+  std::optional<sparse::sorted_operand> sorted_mask_;
+  operands prepared_;  ///< Its bytes include those two. It has no matrices if the product has no terms.
+  block_cost cost_;
+
+  // Of the sweep in hand.
+  std::size_t workspace_bytes_ = 0;
+  block_cut cut_;
+  block_sink* out_ = nullptr;
+  window_size total_;
+  double share_per_row_ = 0;
+  double done_ = 0;
+};
+
+}  // namespace rowmill::spgemm

@@ -1,0 +1,12 @@
+// Products whose options keep the pattern of op(A)·op(B): counted, allocated exactly, and written in place.
+#pragma once
+
+#include "spgemm/request.hpp"
+
+namespace rowmill::spgemm {
+
+any_csr_arrays multiply_in_place(request& asked, window_size& counted);
+
+window_size count_product(request& asked);
+
+}  // namespace rowmill::spgemm

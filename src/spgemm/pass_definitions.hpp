@@ -1,0 +1,264 @@
+// The bodies of passes.hpp, compiled by passes.cpp for the CPU and by passes.cu for the GPU. Work is shared
+// out by entries, and an entry finds its partner in another matrix by searching the same row there.
+#pragma once
+
+#include <rowmill/parallel/range.hpp>
+
+#include "sparse/number.hpp"
+#include "spgemm/entry_sets.hpp"
+#include "spgemm/pattern_reader.hpp"
+#include "spgemm/top_k_pass.hpp"
+
+namespace rowmill::spgemm {
+
+template <class Executor, class Value>
+void scale_values(const Executor& exec, Value* values, std::int64_t count, typed_factor<Value> alpha) {
+  parallel_for(
+      range_policy{exec, count}, ROWMILL_LAMBDA(std::int64_t at) { values[at] = alpha(values[at]); });
+}
+
+template <class Executor>
+void passes<Executor>::scale(void* values, type_id type, std::int64_t count, const factor& alpha) const {
+  if (alpha.is_one) return;
+  dispatch_value(type, [&]<class Value>(std::type_identity<Value>) {
+    scale_values(exec, static_cast<Value*>(values), count, alpha.as<Value>());
+  });
+}
+
+template <class Real, class Executor>
+void conjugate_values(const Executor& exec, const void* from, void* to, std::int64_t count) {
+  const auto* given = static_cast<const complex_number<Real>*>(from);
+  auto* conjugates = static_cast<complex_number<Real>*>(to);
+  parallel_for(
+      range_policy{exec, count},
+      ROWMILL_LAMBDA(std::int64_t at) { conjugates[at] = {given[at].real, -given[at].imag}; });
+}
+
+template <class Executor>
+void passes<Executor>::conjugate(const void* from, void* to, type_id type, std::int64_t count) const {
+  type == type_id::complex64 ? conjugate_values<float>(exec, from, to, count)
+                             : conjugate_values<double>(exec, from, to, count);
+}
+
+/// Moves each entry on by the number of D's entries that come before it and have no partner.
+template <class Executor, class Value>
+void merge_entries(const Executor& exec, const any_csr_view& matrix, const any_csr_view& d,
+                   sparse::selection_view lone, typed_factor<Value> beta, const any_csr_arrays& sum) {
+  const pattern_reader own{matrix};
+  const pattern_reader added{d};
+  const sparse::entry_writer out = sparse::entries_of(sum);
+  const auto* own_values = static_cast<const Value*>(matrix.values);
+  const auto* d_values = static_cast<const Value*>(d.values);
+  auto* values = static_cast<Value*>(sum.values.data());
+  sparse::for_each_entry(
+      exec, own.offsets, 0, matrix.nnz, ROWMILL_LAMBDA(std::int64_t row, std::int64_t entry) {
+        const std::int64_t column = own.columns[entry];
+        const std::int64_t partner = added.find(row, column);
+        const std::int64_t place = entry + lone.before(partner);
+        out.set_column(place, column);
+        if (values == nullptr) return;
+        const bool shared = partner < added.offsets[row + 1] && added.columns[partner] == column;
+        values[place] = shared ? with_addend(own_values + entry, beta, d_values, partner) : own_values[entry];
+      });
+  sparse::for_each_entry(
+      exec, added.offsets, 0, d.nnz, ROWMILL_LAMBDA(std::int64_t row, std::int64_t entry) {
+        if (!lone.has(entry)) return;
+        const std::int64_t place = own.find(row, added.columns[entry]) + lone.before(entry);
+        out.set_column(place, added.columns[entry]);
+        if (values != nullptr) values[place] = with_addend<Value>(nullptr, beta, d_values, entry);
+      });
+}
+
+template <class Executor>
+any_csr_arrays passes<Executor>::add(const any_csr_view& matrix, const any_csr_view& d, const factor& beta,
+                                     type_id column_type) const {
+  const pattern_reader own{matrix};
+  const pattern_reader added{d};
+  const auto picked = sparse::select_entries(
+      exec, d,
+      ROWMILL_LAMBDA(std::int64_t row, std::int64_t entry) { return !own.has(row, added.columns[entry]); });
+  const sparse::selection_view lone = picked.view();
+  any_csr_arrays sum = sparse::allocate_csr(exec, "a block of the result", matrix.rows, matrix.cols,
+                                            matrix.nnz + picked.count, column_type, matrix.value_type);
+  std::int64_t* offsets = offsets_of(sum);
+  parallel_for(
+      range_policy{exec, matrix.rows + 1}, ROWMILL_LAMBDA(std::int64_t row) {
+        offsets[row] = own.offsets[row] + lone.before(added.offsets[row]);
+      });
+  // A graph has no values to write, so the kernel of any type serves it.
+  const type_id type = matrix.value_type == type_id::none ? type_id::float64 : matrix.value_type;
+  dispatch_value(type, [&]<class Value>(std::type_identity<Value>) {
+    merge_entries(exec, matrix, d, lone, beta.as<Value>(), sum);
+  });
+  return sum;
+}
+
+template <class Executor>
+entry_set passes<Executor>::pick_flagged(const std::uint8_t* flags, std::int64_t count) const {
+  return as_entry_set(sparse::select(
+      exec, count, ROWMILL_LAMBDA(std::int64_t first, int width) {
+        std::uint64_t bits = 0;
+        for (int bit = 0; bit < width; ++bit) bits |= std::uint64_t{flags[first + bit]} << bit;
+        return bits;
+      }));
+}
+
+template <class Executor>
+entry_set passes<Executor>::pick_labelled(const any_csr_view& matrix, column_labels labels) const {
+  const sparse::index_reader columns = sparse::columns_of(matrix);
+  const sparse::index_reader list{labels.columns, labels.type};
+  return as_entry_set(sparse::select_entries(
+      exec, matrix, ROWMILL_LAMBDA(std::int64_t /*row*/, std::int64_t entry) {
+        const std::int64_t rank = lower_bound(list, 0, labels.count, columns[entry]);
+        return rank < labels.count && list[rank] == columns[entry];
+      }));
+}
+
+template <class Executor>
+entry_set passes<Executor>::pick_leading(const any_csr_view& matrix, const std::int32_t* counts) const {
+  const sparse::row_bounds bounds = sparse::bounds_of(matrix);
+  return as_entry_set(sparse::select_entries(
+      exec, matrix,
+      ROWMILL_LAMBDA(std::int64_t row, std::int64_t entry) { return entry - bounds[row] < counts[row]; }));
+}
+
+template <class Executor>
+entry_set passes<Executor>::filter(const any_csr_view& matrix, const entry_set& among,
+                                   const entry_filter& rules) const {
+  const entry_set_reader left{among};
+  const sparse::index_reader columns = sparse::columns_of(matrix);
+  const ordered_values values{matrix.values, matrix.value_type};
+  const bool masked = rules.mask.has_value();
+  const pattern_reader mask{rules.mask.value_or(any_csr_view{})};
+  const bool complement = rules.complement_mask;
+  const bool drop_diagonal = rules.diagonal.has_value();
+  const std::int64_t diagonal = rules.diagonal.value_or(0);
+  const bool thresholded = rules.threshold.has_value();
+  const exact_threshold threshold = rules.threshold.value_or(exact_threshold{});
+  const bool drop_zeros = rules.drop_zeros;
+  return as_entry_set(sparse::select_entries(
+      exec, matrix, ROWMILL_LAMBDA(std::int64_t row, std::int64_t entry) {
+        if (!left.has(entry)) return false;
+        if (thresholded && !values.exceeds(entry, threshold)) return false;
+        if (drop_zeros && sparse::number::load(values.data, values.type, entry).is_zero()) return false;
+        if (drop_diagonal && columns[entry] == diagonal + row) return false;
+        return !masked || mask.has(row, columns[entry]) != complement;
+      }));
+}
+
+template <class Executor>
+std::int64_t passes<Executor>::count_largest(const any_csr_view& matrix, const entry_set& among,
+                                             std::int64_t k) const {
+  const entry_set_reader left{among};
+  const sparse::row_bounds bounds = sparse::bounds_of(matrix);
+  std::int64_t total = 0;
+  parallel_reduce(
+      range_policy{exec, matrix.rows},
+      ROWMILL_LAMBDA(std::int64_t row, std::int64_t& sum) {
+        const std::int64_t length = left.before(bounds[row + 1]) - left.before(bounds[row]);
+        sum += length < k ? length : k;
+      },
+      total);
+  return total;
+}
+
+template <class Executor>
+void passes<Executor>::write_offsets(const any_csr_view& matrix, const entry_set& picked, std::int64_t first,
+                                     std::int64_t* offsets) const {
+  const entry_set_reader left{picked};
+  const sparse::row_bounds bounds = sparse::bounds_of(matrix);
+  parallel_for(
+      range_policy{exec, matrix.rows + 1},
+      ROWMILL_LAMBDA(std::int64_t row) { offsets[row] = first + left.before(bounds[row]); });
+}
+
+template <class Executor>
+void passes<Executor>::write_entries(const any_csr_view& matrix, const entry_set& picked, std::int64_t first,
+                                     const any_csr_arrays& to) const {
+  const entry_set_reader left{picked};
+  const sparse::index_reader columns = sparse::columns_of(matrix);
+  const sparse::entry_writer out = sparse::entries_of(to);
+  const void* values = matrix.values;
+  parallel_for(
+      range_policy{exec, picked.count > 0 ? matrix.nnz : 0}, ROWMILL_LAMBDA(std::int64_t entry) {
+        if (!left.has(entry)) return;
+        const std::int64_t place = first + left.before(entry);
+        out.set_column(place, columns[entry]);
+        out.copy_value(place, values, entry);
+      });
+}
+
+template <class Executor>
+void passes<Executor>::lay_out_rows(row_lengths lengths, std::int64_t first_row, std::int64_t rows,
+                                    std::int64_t* offsets) const {
+  parallel_for(
+      range_policy{exec, rows + 1},
+      ROWMILL_LAMBDA(std::int64_t row) { offsets[row] = lengths.between(first_row, first_row + row); });
+}
+
+template <class Executor>
+std::int64_t passes<Executor>::rows_within(row_lengths some, row_lengths more, std::int64_t first_row,
+                                           std::int64_t rows, std::int64_t entries) const {
+  std::int64_t found = 0;
+  parallel_reduce(
+      range_policy{exec, 1},
+      ROWMILL_LAMBDA(std::int64_t /*only*/, std::int64_t& sum) {
+        sum += sparse::first_failing(1, rows, [&](std::int64_t taken) {
+          const std::int64_t end = first_row + taken + 1;
+          return some.between(first_row, end) + more.between(first_row, end) <= entries;
+        });
+      },
+      found);
+  return found;
+}
+
+template <class Executor>
+std::int64_t passes<Executor>::longest_row(const any_csr_view& matrix) const {
+  const sparse::row_bounds bounds = sparse::bounds_of(matrix);
+  std::int64_t longest = 0;
+  parallel_reduce(
+      range_policy{exec, matrix.rows},
+      ROWMILL_LAMBDA(std::int64_t row, std::int64_t& most) {
+        const std::int64_t length = bounds[row + 1] - bounds[row];
+        if (length > most) most = length;
+      },
+      max_into(longest));
+  return std::max<std::int64_t>(longest, 0);
+}
+
+template <class Executor>
+std::int64_t passes<Executor>::count_products(const any_csr_view& a, std::int64_t first, std::int64_t end,
+                                              const any_csr_view& b) const {
+  const sparse::index_reader inner = sparse::columns_of(a);
+  const std::int64_t* b_offsets = offsets_of(b);
+  std::int64_t products = 0;
+  parallel_reduce(
+      range_policy{exec, first, end},
+      ROWMILL_LAMBDA(std::int64_t entry, std::int64_t& sum) {
+        sum += b_offsets[inner[entry] + 1] - b_offsets[inner[entry]];
+      },
+      products);
+  return products;
+}
+
+template <class Executor>
+std::int64_t passes<Executor>::heaviest_row(const any_csr_view& a, const any_csr_view& b,
+                                            std::int64_t enough) const {
+  const pattern_reader left{a};
+  const std::int64_t* b_offsets = offsets_of(b);
+  std::int64_t heaviest = 0;
+  parallel_reduce(
+      range_policy{exec, a.rows},
+      ROWMILL_LAMBDA(std::int64_t row, std::int64_t& most) {
+        std::int64_t products = 0;
+        for (std::int64_t entry = left.offsets[row]; entry < left.offsets[row + 1] && products < enough;
+             ++entry) {
+          products += b_offsets[left.columns[entry] + 1] - b_offsets[left.columns[entry]];
+        }
+        if (products > most) most = products;
+      },
+      max_into(heaviest));
+  return std::clamp<std::int64_t>(heaviest, 0, enough);
+}
+
+}  // namespace rowmill::spgemm

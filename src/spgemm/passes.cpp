@@ -1,0 +1,3 @@
+#include "spgemm/pass_definitions.hpp"
+
+template struct rowmill::spgemm::passes<rowmill::cpu_executor>;

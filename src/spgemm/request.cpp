@@ -1,0 +1,109 @@
+#include "spgemm/request.hpp"
+
+#include <utility>
+
+#include "core/memory_checks.hpp"
+#include "sparse/operand.hpp"
+#include "spgemm/validate.hpp"
+
+namespace rowmill::spgemm {
+namespace {
+
+/// With no limit, the contract allows the operands' bytes, this much more, and a part of the result's.
+constexpr std::size_t fixed_workspace_bytes = 16'000'000;
+constexpr std::size_t result_bytes_per_workspace_byte = 4;
+
+}  // namespace
+
+std::size_t available_bytes(const any_executor& exec) {
+  return dispatch_executor(exec, [](const auto& held) { return resource_of(held)->available(); });
+}
+
+request::request(const any_executor& executor, const any_csr_view& left, const any_csr_view& right,
+                 const multiply_options& given, const window_bounds& most, goal wanted)
+    : exec{executor}, a{left}, b{right}, options{given}, bounds{most}, progress{executor, given.progress} {
+  validate(exec, a, b, options, wanted == goal::result);
+  check_operands(exec, a, b);
+  check_added_operands(exec, options);
+  operand_bytes = bytes_of(a) + bytes_of(b);
+  c.rows = options.transpose_a ? a.cols : a.rows;
+  c.cols = options.transpose_b ? b.rows : b.cols;
+  c.column_type =
+      sparse::column_type_for(c.cols, a.column_type == type_id::int64 ? a.column_type : b.column_type);
+  c.value_type = wanted == goal::pattern ? type_id::none : result_type(options.semiring, a.value_type);
+  c.memory = exec.memory();
+
+  if (wanted != goal::result) {
+    only_bounded = looks_at_values();
+    options.semiring = semiring_kind::pattern;
+    options.threshold.reset();
+    options.drop_zeros = false;
+  } else if (options.semiring == semiring_kind::plus_times) {
+    alpha = factor_of(options.alpha, c.value_type, "alpha");
+    beta = factor_of(options.beta, c.value_type, "beta");
+  }
+  if (!reads_values(options.semiring)) {
+    a = without_values(a);
+    b = without_values(b);
+  }
+  if (options.add && (wanted != goal::result || beta.is_zero)) options.add = without_values(*options.add);
+  if (options.mask) options.mask = without_values(*options.mask);
+  if (options.top_k >= c.cols) options.top_k.reset();
+  progress.report(0);
+}
+
+any_csr_arrays request::empty_result() const {
+  return {.rows = c.rows,
+          .cols = c.cols,
+          .column_type = c.column_type,
+          .value_type = c.value_type,
+          .memory = c.memory};
+}
+
+buffer request::allocate_offsets() const {
+  return std::move(
+      allocate_together(exec, "the result's array of row offsets", {{c.rows + 1, sizeof(std::int64_t)}})[0]);
+}
+
+void request::allocate_entries(any_csr_arrays& result, std::int64_t nnz) const {
+  auto arrays = allocate_together(exec, "the result",
+                                  {{nnz, size_of(result.column_type)}, {nnz, size_of(result.value_type)}});
+  result.nnz = nnz;
+  result.columns = std::move(arrays[0]);
+  result.values = std::move(arrays[1]);
+}
+
+std::size_t request::entry_bytes(std::int64_t nnz) const {
+  return array_request{nnz, size_of(c.column_type) + size_of(c.value_type)}.bytes();
+}
+
+product_size request::size_with(const window_size& counted) const {
+  const std::size_t offset_bytes = array_request{c.rows, sizeof(std::int64_t)}.bytes() + sizeof(std::int64_t);
+  return {c.rows,      c.cols, counted.nnz, counted.products, offset_bytes + entry_bytes(counted.nnz),
+          only_bounded};
+}
+
+std::size_t request::workspace_bytes(const operands& prepared) const {
+  // No machine has this much, and sums of such sizes do not wrap.
+  constexpr std::size_t most_bytes = std::size_t{1} << 60;
+  if (!limited()) return default_workspace_bytes(prepared);
+  return less_or_zero(std::min(options.memory_limit, most_bytes), prepared.held_bytes);
+}
+
+std::size_t request::default_workspace_bytes(const operands& prepared) const {
+  const std::size_t label_bytes = prepared.labels.count * size_of(prepared.labels.type);
+  return less_or_zero(operand_bytes + fixed_workspace_bytes, label_bytes);
+}
+
+std::size_t request::added_workspace_bytes(std::size_t result_bytes) const {
+  return limited() ? 0 : result_bytes / result_bytes_per_workspace_byte;
+}
+
+void request::require_limit_of(std::size_t needed_bytes) const {
+  if (limited() && needed_bytes > options.memory_limit) {
+    detail::fail(error_kind::out_of_memory, "a memory limit of ", describe_bytes(options.memory_limit),
+                 " is too small for this product; ", describe_bytes(needed_bytes), " would do");
+  }
+}
+
+}  // namespace rowmill::spgemm

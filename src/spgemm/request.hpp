@@ -1,0 +1,80 @@
+// A product as it was asked for, once it is known to have a meaning; and the memory that it may use.
+#pragma once
+
+#include <rowmill/sparse/multiply.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include "spgemm/cut.hpp"
+#include "spgemm/formula.hpp"
+#include "spgemm/progress.hpp"
+
+namespace rowmill::spgemm {
+
+/// What is wanted of a product.
+enum class goal {
+  size,     ///< No value is read, and options that look at values are left out, but for the cap of top-k.
+  pattern,  ///< Likewise, and it is formed.
+  result,
+};
+
+inline std::size_t less_or_zero(std::size_t bytes, std::size_t taken) {
+  return bytes - std::min(bytes, taken);
+}
+
+std::size_t available_bytes(const any_executor& exec);
+
+/// Every matrix in it is checked, and has values only if they are to be read.
+struct request {
+  /// Refuses what has no meaning. It borrows the executor and the options' callback.
+  request(const any_executor& executor, const any_csr_view& left, const any_csr_view& right,
+          const multiply_options& given, const window_bounds& most, goal wanted);
+
+  const any_executor& exec;
+  any_csr_view a;
+  any_csr_view b;
+  multiply_options options;  ///< Without those that could change nothing.
+  window_bounds bounds;
+  progress_reporter progress;
+  factor alpha{};
+  factor beta{};
+  any_csr_view c{};  ///< The result's shape and types.
+  std::size_t operand_bytes = 0;
+  bool only_bounded = false;  ///< Options that look at values were left out.
+
+  [[nodiscard]] bool has_terms() const { return a.nnz > 0 && b.nnz > 0; }
+  [[nodiscard]] bool limited() const { return options.memory_limit != 0; }
+  [[nodiscard]] bool looks_at_columns() const { return options.add || options.mask || options.drop_diagonal; }
+  [[nodiscard]] bool looks_at_values() const {
+    return options.threshold || options.drop_zeros || options.top_k;
+  }
+
+  /// Whether the result's pattern is that of op(A)·op(B), so that it can be written in place.
+  [[nodiscard]] bool keeps_pattern() const { return !looks_at_columns() && !looks_at_values(); }
+
+  /// A result with no arrays yet.
+  [[nodiscard]] any_csr_arrays empty_result() const;
+  [[nodiscard]] buffer allocate_offsets() const;
+
+  /// Gives a result room for its entries.
+  void allocate_entries(any_csr_arrays& result, std::int64_t nnz) const;
+
+  [[nodiscard]] std::size_t entry_bytes(std::int64_t nnz) const;
+  [[nodiscard]] product_size size_with(const window_size& counted) const;
+
+  /// What windows may use beside the prepared operands, before the result's size is known.
+  [[nodiscard]] std::size_t workspace_bytes(const operands& prepared) const;
+
+  /// The same by the contract's bound, whatever the limit.
+  [[nodiscard]] std::size_t default_workspace_bytes(const operands& prepared) const;
+
+  /// What the contract adds to that for a result of this size.
+  [[nodiscard]] std::size_t added_workspace_bytes(std::size_t result_bytes) const;
+
+  /// A limit is an error if it is less than this; the contract's own bound gives way instead.
+  void require_limit_of(std::size_t needed_bytes) const;
+};
+
+}  // namespace rowmill::spgemm

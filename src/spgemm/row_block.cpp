@@ -1,0 +1,110 @@
+#include "spgemm/row_block.hpp"
+
+#include <cmath>
+#include <cstddef>
+#include <limits>
+#include <utility>
+
+#include "sparse/operand.hpp"
+
+namespace rowmill::spgemm {
+namespace {
+
+constexpr double beyond_int64 = 0x1p63;
+
+exact_threshold restated(const any_scalar& threshold) {
+  const double real = threshold.value().real();
+  if (threshold.is_integer()) {
+    const bool rounded_up = real >= beyond_int64 || static_cast<std::int64_t>(real) > threshold.integer();
+    return {rounded_up ? std::nextafter(real, -beyond_int64) : real, threshold.integer()};
+  }
+  if (real < -beyond_int64) return {.real = real, .passes_all_integers = true};
+  return {real, real >= beyond_int64 ? std::numeric_limits<std::int64_t>::max()
+                                     : static_cast<std::int64_t>(std::floor(real))};
+}
+
+const void* advanced(const void* array, type_id type, std::int64_t elements) {
+  return static_cast<const std::byte*>(array) + elements * size_of(type);
+}
+
+void add_d(const request& asked, row_block& block) {
+  if (!block.kept.is_all()) block.compact(asked.exec, asked.c.column_type);
+  const row_block d =
+      row_block::borrowing(asked.exec, *asked.options.add, block.first_row, block.matrix.rows);
+  block = row_block::owning(block.first_row, with_passes(asked.exec, [&](auto run) {
+                              return run.add(block.matrix, d.matrix, asked.beta, asked.c.column_type);
+                            }));
+}
+
+void filter(const request& asked, row_block& block) {
+  const multiply_options& options = asked.options;
+  entry_filter rules{.complement_mask = options.complement_mask, .drop_zeros = options.drop_zeros};
+  row_block mask;
+  if (options.mask && !block.masked) {
+    mask = row_block::borrowing(asked.exec, *options.mask, block.first_row, block.matrix.rows);
+    rules.mask = mask.matrix;
+  }
+  if (options.drop_diagonal) rules.diagonal = block.first_row;
+  if (options.threshold) rules.threshold = restated(*options.threshold);
+  if (rules.keeps_all()) return;
+  block.kept = with_passes(asked.exec, [&](auto run) { return run.filter(block.matrix, block.kept, rules); });
+}
+
+}  // namespace
+
+row_block row_block::owning(std::int64_t first_row, any_csr_arrays arrays) {
+  const any_csr_view matrix = arrays.view(structure::sorted);
+  return {first_row, matrix, std::move(arrays), {matrix.nnz}};
+}
+
+row_block row_block::borrowing(const any_executor& exec, const any_csr_view& whole, std::int64_t first_row,
+                               std::int64_t rows) {
+  row_block block{first_row, whole, {}, {whole.nnz}};
+  if (rows == whole.rows && whole.offset_type == type_id::int64) return block;
+
+  const sparse::index_reader offsets{whole.offsets, whole.offset_type};
+  const std::int64_t first = sparse::fetch(exec, offsets, first_row);
+  block.storage.offsets = buffer{exec, rows + 1, sizeof(std::int64_t)};
+  with_passes(exec,
+              [&](auto run) { run.lay_out_rows({offsets}, first_row, rows, offsets_of(block.storage)); });
+  any_csr_view& part = block.matrix;
+  part.rows = rows;
+  part.nnz = block.kept.count = sparse::fetch(exec, offsets, first_row + rows) - first;
+  part.offsets = block.storage.offsets.data();
+  part.offset_type = type_id::int64;
+  part.columns = advanced(whole.columns, whole.column_type, first);
+  part.values = advanced(whole.values, whole.value_type, first);
+  return block;
+}
+
+void row_block::compact(const any_executor& exec, type_id column_type) {
+  if (kept.count == matrix.nnz && matrix.column_type == column_type &&
+      matrix.columns == storage.columns.data() && matrix.offsets == storage.offsets.data()) {
+    kept.words = {};
+    return;
+  }
+  any_csr_arrays left = sparse::allocate_csr(exec, "a block of the result", matrix.rows, matrix.cols,
+                                             kept.count, column_type, matrix.value_type);
+  with_passes(exec, [&](auto run) {
+    run.write_offsets(matrix, kept, 0, offsets_of(left));
+    run.write_entries(matrix, kept, 0, left);
+  });
+  *this = owning(first_row, std::move(left));
+}
+
+void apply_options(const request& asked, row_block& block) {
+  const bool has_values = block.matrix.value_type != type_id::none;
+  if (has_values) {
+    with_passes(asked.exec, [&](auto run) {
+      run.scale(block.storage.values.data(), block.matrix.value_type, block.matrix.nnz, asked.alpha);
+    });
+  }
+  if (asked.options.add) add_d(asked, block);
+  if (block.kept.count > 0) filter(asked, block);
+  if (const auto k = asked.options.top_k; k && has_values && block.kept.count > *k) {
+    block.kept =
+        with_passes(asked.exec, [&](auto run) { return run.keep_largest(block.matrix, block.kept, *k); });
+  }
+}
+
+}  // namespace rowmill::spgemm
