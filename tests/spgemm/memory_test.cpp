@@ -2,6 +2,7 @@
 #include <string>
 
 #include "spgemm/entry.hpp"
+#include "suggested_limit.hpp"
 #include "support/errors.hpp"
 #include "support/executors.hpp"
 #include "support/products.hpp"
@@ -55,23 +56,6 @@ std::vector<shape> shapes(std::int64_t size) {
       {"2^40 columns", picks, wide, {}, false, true},
       {"2^40 inner columns", wide, wide, {.transpose_b = true}, true, true},
   };
-}
-
-/// The limit that the error for a limit of one byte suggests.
-template <class Call>
-std::size_t suggested_limit(multiply_options options, Call call) {
-  options.memory_limit = 1;
-  try {
-    call(options);
-  } catch (const error& failure) {
-    const std::string message = failure.what();
-    EXPECT_EQ(failure.kind(), error_kind::out_of_memory);
-    EXPECT_THAT(message,
-                testing::MatchesRegex("a memory limit of .* is too small .*; [0-9]+ bytes.* would do"));
-    return std::stoull(message.substr(message.find(';') + 1));
-  }
-  ADD_FAILURE() << "one byte was enough";
-  return 0;
 }
 
 void expect_limits_are_obeyed(const any_executor& exec, const shape& product) {

@@ -5,29 +5,14 @@
 #include <optional>
 #include <utility>
 
+#include "support/reference_arithmetic.hpp"
+
 namespace rowmill::test {
 namespace {
 
+using reference::add;
+using reference::times;
 using std::int64_t;
-
-template <class Value>
-Value add(Value x, Value y) {
-  return x + y;
-}
-int64_t add(int64_t x, int64_t y) { return static_cast<int64_t>(static_cast<std::uint64_t>(x) + y); }
-
-template <class Value>
-Value times(Value x, Value y) {
-  const volatile Value rounded = x * y;  // No compiler can fuse this into a sum.
-  return rounded;
-}
-int64_t times(int64_t x, int64_t y) { return static_cast<int64_t>(static_cast<std::uint64_t>(x) * y); }
-
-template <class Real>
-std::complex<Real> times(std::complex<Real> x, std::complex<Real> y) {
-  return {times(x.real(), y.real()) - times(x.imag(), y.imag()),
-          times(x.real(), y.imag()) + times(x.imag(), y.real())};
-}
 
 template <class Value>
 host_matrix product(const host_matrix& a, const std::vector<Value>& a_values, const host_matrix& b) {

@@ -1,0 +1,24 @@
+// The contract's options, applied to one whole row after another, in their order and on one thread.
+#pragma once
+
+#include <rowmill/sparse/multiply_options.hpp>
+
+#include <optional>
+
+#include "support/host_matrix.hpp"
+
+namespace rowmill::test {
+
+/// A product with its options. D and the mask stand here, not in `options`.
+struct product_case {
+  host_matrix a;
+  host_matrix b;
+  multiply_options options{};
+  std::optional<host_matrix> d{};
+  std::optional<host_matrix> mask{};
+};
+
+/// Where the semiring gives a graph, this gives int64 ones.
+host_matrix reference_result(const product_case& product);
+
+}  // namespace rowmill::test
