@@ -7,3 +7,4 @@ endif()
 
 add_subdirectory(cpu)
 add_subdirectory(gpu)
+add_subdirectory(plans)

@@ -25,6 +25,13 @@ any_csr triple_product(const any_executor& exec, const any_csr_view& r, const an
 any_csr triple_product(const any_executor& exec, const any_csr_view& a, const any_csr_view& p,
                        const multiply_options& options = {}, product_size* size = nullptr);
 
+/// What `multiply_in_blocks` is to `multiply`. With no memory limit, A·P is held whole.
+product_size triple_product_in_blocks(const any_executor& exec, const any_csr_view& r, const any_csr_view& a,
+                                      const any_csr_view& p, const block_receiver& receive,
+                                      const multiply_options& options = {});
+product_size triple_product_in_blocks(const any_executor& exec, const any_csr_view& a, const any_csr_view& p,
+                                      const block_receiver& receive, const multiply_options& options = {});
+
 template <executor Executor, csr_on<Executor> R, csr_on<Executor> A, csr_on<Executor> P>
   requires std::same_as<typename R::value_type, typename A::value_type> &&
            std::same_as<typename A::value_type, typename P::value_type>

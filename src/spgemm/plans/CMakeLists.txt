@@ -1,0 +1,6 @@
+target_sources(rowmill PRIVATE
+  addend.cpp arguments.cpp kernels.cpp plan.cpp planned_operand.cpp product_plan.cpp saved_windows.cpp
+  sufficient_limit.cpp triple.cpp triple_batches.cpp triple_operands.cpp triple_plan.cpp)
+if(ROWMILL_CUDA)
+  target_sources(rowmill PRIVATE kernels.cu)
+endif()

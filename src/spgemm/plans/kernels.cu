@@ -1,0 +1,3 @@
+#include "spgemm/plans/kernel_definitions.hpp"
+
+template struct rowmill::spgemm::plan_kernels<rowmill::cuda_executor>;

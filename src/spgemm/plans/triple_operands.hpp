@@ -1,0 +1,31 @@
+// The operands and options of a triple product, and what each of its two products makes of them.
+#pragma once
+
+#include <rowmill/sparse/multiply.hpp>
+
+#include <cstdint>
+
+namespace rowmill::spgemm {
+
+/// Where progress stands when A·P is done.
+inline constexpr double inner_share = 0.5;
+
+struct triple_operands {
+  any_csr_view r;  ///< P, if `outer.transpose_a`.
+  any_csr_view a;
+  any_csr_view p;
+  multiply_options inner{};  ///< For A·P. Neither has a limit or a callback.
+  multiply_options outer{};
+
+  /// A·P with `nnz` entries, as sizes and types alone: its arrays must not be read.
+  [[nodiscard]] any_csr_view inner_shape(std::int64_t nnz) const;
+
+  /// How many entries A·P has at most, found in next to no memory.
+  [[nodiscard]] std::int64_t most_inner_entries(const any_executor& exec) const;
+};
+
+/// Refuses what has no meaning, and checks the matrices, which may all be graphs. R is Pᵀ if it is not given.
+triple_operands checked_triple(const any_executor& exec, const optional_csr_view& r, const any_csr_view& a,
+                               const any_csr_view& p, const multiply_options& options);
+
+}  // namespace rowmill::spgemm
