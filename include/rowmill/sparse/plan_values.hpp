@@ -15,21 +15,22 @@
 namespace rowmill {
 
 /// Borrowed values of any type, in the order of their matrix's entries.
-template <class Void>
-struct basic_any_values {
-  Void* data = nullptr;
+struct any_values {
+  const void* data = nullptr;
+  std::int64_t size = 0;
+  type_id type = type_id::none;
+  memory_kind memory = memory_kind::host;
+};
+
+/// The same, to be written.
+struct any_mutable_values {
+  void* data = nullptr;
   std::int64_t size = 0;
   type_id type = type_id::none;
   memory_kind memory = memory_kind::host;
 
-  operator basic_any_values<const void>() const
-    requires(!std::is_const_v<Void>)
-  {
-    return {data, size, type, memory};
-  }
+  operator any_values() const { return {data, size, type, memory}; }
 };
-using any_values = basic_any_values<const void>;
-using any_mutable_values = basic_any_values<void>;
 
 inline any_values values_of(const any_csr_view& matrix) {
   return {matrix.values, matrix.nnz, matrix.value_type, matrix.memory};
@@ -66,7 +67,7 @@ class value_span {
     return view<T>{data_, size_}[entry];
   }
 
-  [[nodiscard]] basic_any_values<std::conditional_t<std::is_const_v<T>, const void, void>> erased() const {
+  [[nodiscard]] std::conditional_t<std::is_const_v<T>, any_values, any_mutable_values> erased() const {
     return {data_, size_, type_id_of<std::remove_const_t<T>>, memory_};
   }
 

@@ -100,8 +100,9 @@ class triple_call {
         bytes_of(inner) +
         std::max(sufficient_limit(exec_, triple_.a, triple_.p, triple_.inner, delivery::whole),
                  sufficient_limit(exec_, triple_.r, inner, triple_.outer, outer));
-    if (!counted) fail_limit(limit_, "triple product", needed);
-    inner_ = *counted;
+    if (!counted && needed > limit_) fail_limit(limit_, "triple product", needed);
+    // If the limit was not at fault the machine was, and its own error says so.
+    inner_ = counted ? *counted : estimate(exec_, triple_.a, triple_.p, counting);
     return needed;
   }
 
