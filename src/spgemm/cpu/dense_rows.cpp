@@ -36,9 +36,10 @@ ROWMILL_LEAF void mark_masks(bitmap marks, word_list b_words, std::span<const se
   if constexpr (Flagged) {
     if (marks.flags == nullptr) return mark_masks<false>(marks, b_words, segments);
   }
-  for (const auto [begin, size] : segments) {
-    const std::int32_t* numbers = b_words.numbers + begin;
-    const std::uint64_t* masks = b_words.masks + begin;
+  for (const segment part : segments) {
+    const std::int32_t* numbers = b_words.numbers + part.begin;
+    const std::uint64_t* masks = b_words.masks + part.begin;
+    const std::int64_t size = part.length;
     if (size >= tuning::least_gapless_words && numbers[size - 1] - numbers[0] == size - 1) {
       const std::int64_t first = numbers[0] - marks.first_word;
 #pragma omp simd

@@ -1,3 +1,8 @@
+// Complex products cannot be vectorised, by design; clang would warn of each loop that asks for it.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+
 #include "spgemm/cpu/sums.hpp"
 
 #include <algorithm>
