@@ -50,14 +50,17 @@ double input_file::share_read() const {
 }
 
 std::string_view input_file::peek(std::size_t bytes) {
-  if (held_.size() < bytes) append_to(held_, bytes - held_.size());
+  if (held_.size() < bytes) append_to(held_, held_.size(), bytes - held_.size());
   return std::string_view{held_}.substr(0, bytes);
 }
 
 bool input_file::read_lines(std::string& text) {
-  text = held_;
+  // The last piece's text is written over: growing a string would first fill it with zeros.
+  std::size_t kept = held_.size();
+  text.replace(0, kept, held_);
   held_.clear();
-  for (std::size_t searched = 0; append_to(text, piece_bytes); searched = text.size() - 1) {
+  for (std::size_t searched = 0; append_to(text, kept, piece_bytes);
+       kept = text.size(), searched = kept - 1) {
     if (const std::size_t end = end_of_lines(std::string_view{text}.substr(searched)); end > 0) {
       held_.assign(text, searched + end);
       text.resize(searched + end);
@@ -71,11 +74,10 @@ bool input_file::read_lines(std::string& text) {
   return !text.empty();
 }
 
-/// Returns false if the file ended first.
-bool input_file::append_to(std::string& text, std::size_t bytes) {
+/// Appends to the first `before` bytes. Returns false if the file ended first.
+bool input_file::append_to(std::string& text, std::size_t before, std::size_t bytes) {
+  text.resize(ended_ ? before : before + bytes);
   if (ended_) return false;
-  const std::size_t before = text.size();
-  text.resize(before + bytes);
   const std::size_t got = gzipped_ ? read_inflated(&text[before], bytes) : read_stored(&text[before], bytes);
   text.resize(before + got);
   ended_ = got < bytes;

@@ -47,7 +47,7 @@ class input_file {
   std::size_t read_stored(char* to, std::size_t bytes);
   std::size_t read_inflated(char* to, std::size_t bytes);
   bool refill_compressed();
-  bool append_to(std::string& text, std::size_t bytes);
+  bool append_to(std::string& text, std::size_t before, std::size_t bytes);
 
   std::string name_;
   descriptor file_;

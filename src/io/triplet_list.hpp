@@ -45,6 +45,10 @@ class triplet_list {
   }
 
   [[gnu::noinline]] void reserve(std::int64_t capacity) {
+    // An array that ends inside a huge page would have that part in small ones, each with a fault of its own.
+    constexpr std::int64_t per_huge_page = (std::int64_t{2} << 20) / sizeof(std::int32_t);
+    if (capacity > per_huge_page / 2)
+      capacity = (capacity + per_huge_page - 1) / per_huge_page * per_huge_page;
     triplet_list larger{exec_};
     larger.storage_ =
         allocate_together(exec_, "the list of entries",
