@@ -6,6 +6,7 @@
 #include <rowmill/core/detail/fail.hpp>
 
 #include <cerrno>
+#include <cstddef>
 #include <string_view>
 #include <system_error>
 #include <utility>
@@ -16,6 +17,16 @@ namespace rowmill::io {
 [[noreturn]] inline void fail_system_call(std::string_view action, std::string_view name, int code = errno) {
   detail::fail(error_kind::io_failure, "cannot ", action, " ", name, ": ",
                std::generic_category().message(code));
+}
+
+/// Calls `write_some(rest, done)` until all is written.
+template <class Write>
+void write_all(std::string_view bytes, std::string_view name, Write write_some) {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t written = write_some(bytes.substr(done), done);
+    if (written < 0 && errno != EINTR) fail_system_call("write", name);
+    if (written > 0) done += static_cast<std::size_t>(written);
+  }
 }
 
 class descriptor {

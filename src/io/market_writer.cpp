@@ -85,6 +85,11 @@ struct piece {
 
 }  // namespace
 
+std::size_t market_writer::bytes_per_thread() {
+  // Lines fill about half of their room at most, and the rest stands for what compressing them takes.
+  return (pipeline_slots(2) - pipeline_slots(1)) * piece_entries * longest_line;
+}
+
 market_writer::market_writer(cpu_executor exec, output_file& file, const any_csr_view& whole, bool gzip,
                              std::function<bool(double)> progress)
     : exec_{std::move(exec)},

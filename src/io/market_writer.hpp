@@ -4,6 +4,7 @@
 
 #include <rowmill/sparse/any_csr.hpp>
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -15,6 +16,9 @@ namespace rowmill::io {
 
 class market_writer {
  public:
+  /// The most that a writer holds for each of its threads.
+  static std::size_t bytes_per_thread();
+
   /// Writes the header. Of `whole` it needs only the shape, the number of entries and the value type.
   market_writer(cpu_executor exec, output_file& file, const any_csr_view& whole, bool gzip,
                 std::function<bool(double)> progress);

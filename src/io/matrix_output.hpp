@@ -20,6 +20,9 @@ class matrix_output {
   matrix_output(const std::filesystem::path& path, bool compress);
 
   [[nodiscard]] const output_file& file() const { return file_; }
+  [[nodiscard]] output_file& file() { return file_; }
+  [[nodiscard]] file_format format() const { return format_; }
+  [[nodiscard]] bool compress() const { return compress_; }
 
   /// Writes the matrix and puts the file in place.
   void write(const cpu_executor& exec, const any_csr_view& matrix,

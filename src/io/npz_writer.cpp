@@ -2,15 +2,16 @@
 
 #include <zlib.h>
 
-#include <rowmill/sparse/convert.hpp>
-
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <exception>
 #include <limits>
 #include <new>
 #include <span>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "io/npy.hpp"
 #include "io/pipeline.hpp"
@@ -18,11 +19,92 @@
 namespace rowmill::io {
 namespace {
 
-struct member {
-  const char* name;
-  std::string header;
-  const void* data;
-  std::size_t bytes;
+/// An .npy array as libzip's source. libzip is C, so an exception waits here until it has returned.
+class member {
+ public:
+  member(const char* name, std::string header, std::int64_t count, std::size_t element_bytes,
+         array_source elements)
+      : name_{name},
+        piece_{std::move(header)},
+        bytes_{piece_.size() + (count * element_bytes)},
+        count_{count},
+        element_bytes_{element_bytes},
+        elements_{std::move(elements)} {}
+
+  member(const char* name, std::int64_t count, type_id type, array_source elements)
+      : member{name, npy_header(npy_element_type(type), detail::join("(", count, ",)")), count, size_of(type),
+               std::move(elements)} {}
+
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
+  bool add_to(zip_t* archive, bool compress) {
+    zip_source_t* source = zip_source_function(archive, &on_command, this);
+    const zip_int64_t index = source != nullptr ? zip_file_add(archive, name_, source, 0) : -1;
+    if (index < 0) {
+      zip_source_free(source);
+      return false;
+    }
+    constexpr zip_uint16_t first_dos_date = 0x21;  // One matrix always gives the same bytes.
+    const zip_int32_t method = compress ? ZIP_CM_DEFLATE : ZIP_CM_STORE;
+    return zip_set_file_compression(archive, index, method, Z_BEST_SPEED) == 0 &&
+           zip_file_set_dostime(archive, index, 0, first_dos_date, 0) == 0;
+  }
+
+  void throw_any_failure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  static zip_int64_t on_command(void* state, void* data, zip_uint64_t length,
+                                zip_source_cmd_t command) noexcept {
+    auto& array = *static_cast<member*>(state);
+    try {
+      return array.obey(data, length, command);
+    } catch (...) {
+      array.failure_ = std::current_exception();
+      zip_error_set(&array.error_, ZIP_ER_READ, EIO);
+      return -1;
+    }
+  }
+
+  zip_int64_t obey(void* data, zip_uint64_t length, zip_source_cmd_t command) {
+    switch (command) {
+      case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_READABLE;
+      case ZIP_SOURCE_ERROR: return zip_error_to_data(&error_, data, length);
+      case ZIP_SOURCE_STAT:
+        static_cast<zip_stat_t*>(data)->size = bytes_;
+        static_cast<zip_stat_t*>(data)->valid = ZIP_STAT_SIZE;
+        return sizeof(zip_stat_t);
+      case ZIP_SOURCE_READ: return static_cast<zip_int64_t>(read(static_cast<char*>(data), length));
+      case ZIP_SOURCE_CLOSE: std::string{}.swap(piece_); return 0;
+      default: return 0;
+    }
+  }
+
+  std::size_t read(char* to, std::size_t most) {
+    constexpr std::int64_t piece_elements = 32768;
+    if (position_ == piece_.size() && fetched_ < count_) {
+      const std::int64_t count = std::min(piece_elements, count_ - fetched_);
+      piece_.resize(count * element_bytes_);
+      elements_(fetched_, count, piece_.data());
+      fetched_ += count;
+      position_ = 0;
+    }
+    const std::size_t copied = piece_.copy(to, most, position_);
+    position_ += copied;
+    return copied;
+  }
+
+  const char* name_;
+  std::string piece_;
+  std::size_t position_ = 0;  // In the piece.
+  std::size_t bytes_;
+  std::int64_t count_;
+  std::int64_t fetched_ = 0;
+  std::size_t element_bytes_;
+  array_source elements_;
+  zip_error_t error_{};
+  std::exception_ptr failure_;
 };
 
 /// libzip's progress gives every member the same weight.
@@ -31,13 +113,13 @@ double share_of_bytes(std::span<const member> members, double share_of_members) 
   double done = 0;
   double all = 0;
   for (const member& array : members) {
-    done += std::clamp(members_done--, 0.0, 1.0) * static_cast<double>(array.bytes);
-    all += static_cast<double>(array.bytes);
+    done += std::clamp(members_done--, 0.0, 1.0) * static_cast<double>(array.bytes());
+    all += static_cast<double>(array.bytes());
   }
   return done / all;
 }
 
-/// An `output_file` as libzip's destination. libzip is C, so an exception waits here until it has returned.
+/// An `output_file` as libzip's destination. An exception waits here too.
 class archive_sink {
  public:
   archive_sink(output_file& file, const std::function<bool(double)>& progress)
@@ -68,6 +150,7 @@ class archive_sink {
 
   [[noreturn]] void fail(zip_t* archive) const {
     if (failure_) std::rethrow_exception(failure_);
+    for (const member& array : members_) array.throw_any_failure();
     detail::fail(error_kind::io_failure, "cannot write ", file_.name(), ": ", zip_strerror(archive));
   }
 
@@ -127,53 +210,66 @@ class archive_sink {
   std::exception_ptr failure_;
 };
 
-member array_member(const char* name, const void* data, std::int64_t count, type_id type) {
-  return {name, npy_header(npy_element_type(type), detail::join("(", count, ",)")), data,
-          count * size_of(type)};
+array_source source_in_memory(const void* data, std::size_t element_bytes) {
+  return [=](std::int64_t first, std::int64_t count, void* to) {
+    std::memcpy(to, static_cast<const char*>(data) + (first * element_bytes), count * element_bytes);
+  };
 }
 
-zip_buffer_fragment_t fragment(const void* data, std::size_t bytes) {
-  return {static_cast<zip_uint8_t*>(const_cast<void*>(data)), bytes};  // libzip only reads it.
+template <class From, class To>
+array_source converted(const array_source& source) {
+  return [&](std::int64_t first, std::int64_t count, void* to) {
+    std::vector<From> given(count);
+    source(first, count, given.data());
+    std::ranges::transform(given, static_cast<To*>(to), [](From number) { return static_cast<To>(number); });
+  };
 }
 
-bool add(zip_t* archive, const member& array, bool compress) {
-  const std::array fragments{fragment(array.header.data(), array.header.size()),
-                             fragment(array.data, array.bytes)};
-  zip_source_t* source = zip_source_buffer_fragment(archive, fragments.data(), array.bytes > 0 ? 2 : 1, 0);
-  const zip_int64_t index = source != nullptr ? zip_file_add(archive, array.name, source, 0) : -1;
-  if (index < 0) {
-    zip_source_free(source);
-    return false;
-  }
-  constexpr zip_uint16_t first_dos_date = 0x21;  // One matrix always gives the same bytes.
-  return zip_set_file_compression(archive, index, compress ? ZIP_CM_DEFLATE : ZIP_CM_STORE, Z_BEST_SPEED) ==
-             0 &&
-         zip_file_set_dostime(archive, index, 0, first_dos_date, 0) == 0;
+array_source offsets_as(type_id wanted, type_id given, const array_source& offsets) {
+  if (wanted == given) return offsets;
+  return wanted == type_id::int32 ? converted<std::int64_t, std::int32_t>(offsets)
+                                  : converted<std::int32_t, std::int64_t>(offsets);
+}
+
+void ones(std::int64_t /*first*/, std::int64_t count, void* to) {
+  std::fill_n(static_cast<std::int64_t*>(to), count, 1);
 }
 
 }  // namespace
 
-void write_npz(const cpu_executor& exec, output_file& file, const any_csr_view& matrix,
+void write_npz(output_file& file, const any_csr_view& whole, const csr_sources& arrays,
                const write_options& options) {
   // SciPy gives offsets and columns one type, and copies whichever must change.
   const type_id offset_type =
-      matrix.nnz <= std::numeric_limits<std::int32_t>::max() ? matrix.column_type : type_id::int64;
-  const buffer offsets = convert_offsets(exec, matrix, offset_type);
-  const std::array shape{matrix.rows, matrix.cols};
+      whole.nnz <= std::numeric_limits<std::int32_t>::max() ? whole.column_type : type_id::int64;
+  const bool is_graph = whole.value_type == type_id::none;
+  const std::array shape{whole.rows, whole.cols};
   constexpr std::string_view format = "csr";
-  const std::array members{
-      member{"format.npy", npy_header("|S3", "()"), format.data(), format.size()},
-      array_member("shape.npy", shape.data(), std::ssize(shape), type_id::int64),
-      array_member("indptr.npy", offsets.data(), matrix.rows + 1, offset_type),
-      array_member("indices.npy", matrix.columns, matrix.nnz, matrix.column_type),
-      array_member("data.npy", matrix.values, matrix.nnz, matrix.value_type),
+  std::array members{
+      member{"format.npy", npy_header("|S3", "()"), std::ssize(format), 1,
+             source_in_memory(format.data(), 1)},
+      member{"shape.npy", std::ssize(shape), type_id::int64,
+             source_in_memory(shape.data(), sizeof(shape[0]))},
+      member{"indptr.npy", whole.rows + 1, offset_type,
+             offsets_as(offset_type, whole.offset_type, arrays.offsets)},
+      member{"indices.npy", whole.nnz, whole.column_type, arrays.columns},
+      member{"data.npy", whole.nnz, is_graph ? type_id::int64 : whole.value_type,
+             is_graph ? ones : arrays.values},
   };
   archive_sink sink{file, options.progress};
   zip_archive archive = sink.open();
-  for (const member& array : members) {
-    if (!add(archive.get(), array, options.compress)) sink.fail(archive.get());
+  for (member& array : members) {
+    if (!array.add_to(archive.get(), options.compress)) sink.fail(archive.get());
   }
   sink.close(std::move(archive), members);
+}
+
+void write_npz(output_file& file, const any_csr_view& matrix, const write_options& options) {
+  write_npz(file, matrix,
+            {source_in_memory(matrix.offsets, size_of(matrix.offset_type)),
+             source_in_memory(matrix.columns, size_of(matrix.column_type)),
+             source_in_memory(matrix.values, size_of(matrix.value_type))},
+            options);
 }
 
 }  // namespace rowmill::io

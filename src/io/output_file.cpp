@@ -39,16 +39,6 @@ fs::path follow_links(const fs::path& start) {
   fail_system_call("write", start.string(), ELOOP);
 }
 
-/// Calls `write_some(rest, done)` until all is written.
-template <class Write>
-void write_all(std::string_view bytes, std::string_view name, Write write_some) {
-  for (std::size_t done = 0; done < bytes.size();) {
-    const ssize_t written = write_some(bytes.substr(done), done);
-    if (written < 0 && errno != EINTR) fail_system_call("write", name);
-    if (written > 0) done += static_cast<std::size_t>(written);
-  }
-}
-
 }  // namespace
 
 output_file::output_file(const fs::path& path) : name_{path.string()}, target_{follow_links(path)} {

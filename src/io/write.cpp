@@ -63,10 +63,8 @@ void matrix_output::write(const cpu_executor& exec, const any_csr_view& matrix,
   if (matrix.known == structure::unchecked) check(exec, matrix);
   if (format_ != file_format::npz) {
     write_market(exec, file_, matrix, format_ == file_format::market_gzip, options);
-  } else if (matrix.value_type == type_id::none) {
-    write_npz(exec, file_, convert(exec, matrix, type_id::int64, matrix.column_type), options);
   } else {
-    write_npz(exec, file_, matrix, options);
+    write_npz(file_, matrix, options);
   }
   report_progress(progress, 1);
   file_.commit();

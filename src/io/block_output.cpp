@@ -1,0 +1,61 @@
+#include "io/block_output.hpp"
+
+#include <cstdlib>
+#include <utility>
+
+#include "io/npz_writer.hpp"
+
+namespace rowmill::io {
+namespace {
+
+array_source source_of(const spooled_array& array) { return std::bind_front(&spooled_array::take, &array); }
+
+}  // namespace
+
+block_output::block_output(cpu_executor exec, matrix_output& output, std::optional<announced_size> size)
+    : exec_{std::move(exec)}, output_{output}, size_{size} {}
+
+void block_output::begin_text(const any_csr_view& whole, const std::function<bool(double)>& progress) {
+  text_.emplace(exec_, output_.file(), whole, output_.format() == file_format::market_gzip, progress);
+}
+
+void block_output::begin(const any_csr_view& first_block) {
+  const output_file& file = output_.file();
+  if (size_ && output_.format() != file_format::npz) {
+    begin_text({.rows = size_->rows,
+                .cols = first_block.cols,
+                .nnz = size_->nnz,
+                .value_type = first_block.value_type},
+               {});
+  } else if (!file.temporary_path().empty()) {
+    spool_.emplace(file.temporary_path().parent_path(), file.name(), first_block);
+  } else {
+    const char* chosen = std::getenv("TMPDIR");
+    // Unlike /tmp, /var/tmp is not kept in memory.
+    const std::string folder = chosen != nullptr && *chosen != '\0' ? chosen : "/var/tmp";
+    spool_.emplace(folder, "a temporary file in " + folder + " (TMPDIR)", first_block);
+  }
+}
+
+void block_output::write_rows(const any_csr_view& block) {
+  if (!has_begun()) begin(block);
+  if (spool_) spool_->append(block);
+  if (text_) text_->write_rows(block);
+}
+
+void block_output::finish(const std::function<bool(double)>& progress) {
+  if (spool_ && output_.format() == file_format::npz) {
+    write_npz(output_.file(), spool_->whole,
+              {source_of(spool_->offsets), source_of(spool_->columns), source_of(spool_->values)},
+              {output_.compress(), progress});
+  } else if (spool_) {
+    begin_text(spool_->whole, progress);
+    spool_->take_blocks(exec_, [this](const any_csr_view& block) {
+      if (text_) text_->write_rows(block);
+    });
+  }
+  if (text_) text_->finish();
+  output_.file().commit();
+}
+
+}  // namespace rowmill::io
