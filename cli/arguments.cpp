@@ -17,6 +17,7 @@
 #include "io/matrix_output.hpp"
 #include "io/text_cursor.hpp"
 #include "report.hpp"
+#include "scalars.hpp"
 
 namespace rowmill::cli {
 namespace {
@@ -37,13 +38,13 @@ std::size_t parse_bytes(const std::string& text) {
   throw CLI::ValidationError{"--memory-limit", io::in_quotes(text) + " is not a size such as 512M or 1.5G"};
 }
 
-int parse_threads(const std::string& text) {
-  int threads = 0;
+template <class Count>
+Count parse_count(const std::string& text, const std::string& flag, const std::string& things) {
+  Count count = 0;
   const char* const end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, threads).ptr == end && threads > 0)
-    return thread_count({.threads = threads});
-  throw CLI::ValidationError{"--threads",
-                             io::in_quotes(text) + " is not a number of threads: give 1 or more"};
+  if (std::from_chars(text.data(), end, count).ptr == end && count > 0) return count;
+  throw CLI::ValidationError{flag,
+                             io::in_quotes(text) + " is not a number of " + things + ": give 1 or more"};
 }
 
 CLI::Option* add_text(CLI::App& command, const std::string& name, const std::string& placeholder,
@@ -86,7 +87,9 @@ void add_type(CLI::App& command, arguments& given, const std::string& help) {
 
 void add_threads(CLI::App& command, arguments& given) {
   add_text(command, "--threads", "N", "CPU threads, for files too (default: all cores)",
-           [&](const std::string& text) { given.threads = parse_threads(text); });
+           [&](const std::string& text) {
+             given.threads = thread_count({.threads = parse_count<int>(text, "--threads", "threads")});
+           });
 }
 
 void add_compress(CLI::App& command, arguments& given) {
@@ -102,29 +105,100 @@ void check_matrix_name(const arguments& given) {
   if (given.output) io::format_named_by(*given.output, given.compress);
 }
 
-void describe_multiply(CLI::App& command, arguments& given) {
-  add_input(command, "A", given);
-  add_text(command, "B", "", "The same; A if left out",
-           [&](const std::string& path) { given.second_input = path; });
+template <class Target>
+CLI::Option* add_scalar(CLI::App& command, const std::string& name, const std::string& placeholder,
+                        Target& target, const std::string& help) {
+  return add_text(command, name, placeholder, help,
+                  [name, &target](const std::string& text) { target = parse_scalar(text, name); });
+}
+
+void add_running_flags(CLI::App& command, arguments& given) {
   add_output(command, "-o,--output", "C", given, "Write C as .mtx, .mtx.gz or .npz; - is standard output");
   add_choice(command, "--device", given.device,
              {{"auto", device_choice::automatic}, {"cpu", device_choice::cpu}, {"cuda", device_choice::cuda}},
              "Where to multiply (default: auto, a GPU if one is usable)");
   add_threads(command, given);
   add_type(command, given, "The values' type (default: the files', promoted as in NumPy)");
-  command.add_flag("--transpose-a", given.product.transpose_a, "Use the transpose of A");
-  command.add_flag("--transpose-b", given.product.transpose_b, "Use the transpose of B");
-  add_text(command, "--memory-limit", "SIZE", "The most workspace besides A, B and C, such as 512M or 2G",
+  add_text(command, "--memory-limit", "SIZE",
+           "The most memory besides the operands, such as 512M; with -o, C included",
            [&](const std::string& text) { given.product.memory_limit = parse_bytes(text); });
-  command.add_flag("--dry-run", given.dry_run, "Give the exact size of C without forming it");
   add_compress(command, given);
   add_json(command, given);
-  command.callback([&] { check_matrix_name(given); });
+}
+
+using semiring_choices = std::vector<std::pair<std::string_view, semiring_kind>>;
+
+void add_formula_flags(CLI::App& command, arguments& given, const semiring_choices& more_semirings) {
+  semiring_choices semirings{{"plus-times", semiring_kind::plus_times},
+                             {"min-plus", semiring_kind::min_plus},
+                             {"max-times", semiring_kind::max_times}};
+  semirings.insert(semirings.end(), more_semirings.begin(), more_semirings.end());
+  add_choice(command, "--semiring", given.product.semiring, semirings,
+             "The sum and the term (default: plus-times)");
+  add_scalar(command, "--alpha", "X", given.product.alpha,
+             "Scale the product, by 2, -1.5, 1e-3 or 2+3i, say");
+  CLI::Option* add =
+      add_text(command, "--add", "D", "Add a matrix", [&](const std::string& path) { given.add = path; });
+  add_scalar(command, "--beta", "X", given.product.beta, "Scale D (default: 1)")->needs(add);
+}
+
+void add_thinning_flags(CLI::App& command, arguments& given) {
+  command.option_defaults()->group("What to keep, in this order");
+  multiply_options& options = given.product;
+  CLI::Option* mask = add_text(command, "--mask", "M", "The positions where M stores an entry",
+                               [&](const std::string& path) { given.mask = path; });
+  command.add_flag("--complement-mask", options.complement_mask, "The other positions instead")->needs(mask);
+  command.add_flag("--drop-diagonal", options.drop_diagonal, "All but the diagonal");
+  add_scalar(command, "--threshold", "T", options.threshold, "The values greater than T");
+  command.add_flag("--drop-zeros", options.drop_zeros, "All but stored zeros");
+  add_text(command, "--top-k", "K", "Each row's K largest values; a tie goes to the lower column",
+           [&](const std::string& text) {
+             options.top_k = parse_count<std::int64_t>(text, "--top-k", "entries");
+           });
+}
+
+void describe_multiply(CLI::App& command, arguments& given) {
+  const auto take_factor = [&](const std::string& path) { given.factors.push_back(path); };
+  add_text(command, "A", "", input_formats, take_factor)->required();
+  add_text(command, "B", "", "The same; A if left out", take_factor);
+  add_running_flags(command, given);
+  command.add_flag("--dry-run", given.dry_run, "Give the size of C without forming it");
+  command.option_defaults()->group("C = alpha op(A) op(B) + beta D");
+  command.add_flag("--transpose-a", given.product.transpose_a, "Use the transpose of A");
+  command.add_flag("--transpose-b", given.product.transpose_b, "Use the transpose of B");
+  command.add_flag("--conjugate-a", given.product.conjugate_a, "Use the conjugate of A, transposed or not");
+  command.add_flag("--conjugate-b", given.product.conjugate_b, "Use the conjugate of B, transposed or not");
+  add_formula_flags(command, given,
+                    {{"plus-pair", semiring_kind::plus_pair}, {"pattern", semiring_kind::pattern}});
+  add_thinning_flags(command, given);
+  command.callback([&] {
+    check_matrix_name(given);
+    if (given.factors.size() == 1) given.factors.push_back(given.factors.front());
+  });
   command.footer(
       "Examples:\n"
       "  rowmill multiply a.mtx b.mtx -o c.mtx\n"
       "  rowmill multiply a.npz --transpose-b -o gram.npz    A times its transpose\n"
-      "  rowmill multiply a.mtx.gz --dry-run                 the size of A squared");
+      "  rowmill multiply a.mtx.gz --dry-run                 the size of A squared\n"
+      "  rowmill multiply a.mtx -o c.npz --memory-limit 1G   a result of any size\n"
+      "  rowmill multiply x.npz --transpose-b --drop-diagonal --top-k 10 -o nearest.npz");
+}
+
+void describe_triple(CLI::App& command, arguments& given) {
+  command.add_option("FILES", given.factors, detail::join("R is P's transpose if left out. ", input_formats))
+      ->type_name("[R] A P");
+  add_running_flags(command, given);
+  command.option_defaults()->group("C = alpha R (A P) + beta D");
+  add_formula_flags(command, given, {});
+  add_thinning_flags(command, given);
+  command.callback([&] {
+    if (given.factors.size() != 2 && given.factors.size() != 3) {
+      throw CLI::ValidationError{
+          detail::join("triple takes the files A P, or R A P, but was given ", given.factors.size())};
+    }
+    check_matrix_name(given);
+  });
+  command.footer("Example:\n  rowmill triple a.mtx p.mtx -o coarse.mtx");
 }
 
 void describe_info(CLI::App& command, arguments& given) {
@@ -163,6 +237,7 @@ struct command_entry {
 
 constexpr std::array commands{
     command_entry{"multiply", "Multiply two sparse matrices: C = A B", describe_multiply, run_multiply},
+    command_entry{"triple", "Multiply three, as multigrid does: C = R A P", describe_triple, run_triple},
     command_entry{"info", "Show a matrix's shape, entries, row lengths and symmetry", describe_info,
                   run_info},
     command_entry{"convert", "Convert between .mtx, .mtx.gz and .npz", describe_convert, run_convert},

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <rowmill/core/types.hpp>
-#include <rowmill/sparse/multiply.hpp>
+#include <rowmill/sparse/multiply_options.hpp>
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace rowmill::cli {
 
@@ -14,7 +15,9 @@ enum class device_choice { automatic, cpu, cuda };
 /// Each command reads the fields of its own flags.
 struct arguments {
   std::string input;
-  std::optional<std::string> second_input;
+  std::vector<std::string> factors;
+  std::optional<std::string> add;
+  std::optional<std::string> mask;
   std::optional<std::string> output;
   device_choice device = device_choice::automatic;
   int threads = 0;
@@ -26,6 +29,7 @@ struct arguments {
 };
 
 void run_multiply(const arguments& given);
+void run_triple(const arguments& given);
 void run_info(const arguments& given);
 void run_convert(const arguments& given);
 void run_spy(const arguments& given);

@@ -20,7 +20,7 @@ void run_convert(const arguments& given) {
                                     name_of(matrix.value_type), name));
   summary.line("time",
                fmt::format("read {}, write {}", show_seconds(read_seconds), show_seconds(write_seconds)));
-  summary.size_fields(matrix.rows, matrix.cols, matrix.nnz, matrix.value_type);
+  summary.size_fields(matrix.rows, matrix.cols, matrix.nnz, name_of(matrix.value_type));
   summary.field("read_seconds", read_seconds);
   summary.field("write_seconds", write_seconds);
   summary.print(given.json, output.report_stream());

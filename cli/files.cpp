@@ -25,9 +25,25 @@ result_file::result_file(const std::string& name, const arguments& given)
 double result_file::write(const any_csr_view& matrix) {
   const stopwatch watch;
   progress_bar bar{"writing"};
-  const bool shown_on_terminal = output_.file().is_standard_output() && isatty(STDOUT_FILENO) != 0;
-  output_.write(exec_, matrix, shown_on_terminal ? nullptr : bar.callback());
+  whole_has_begun_ = true;
+  output_.write(exec_, matrix, is_shown_on_terminal() ? nullptr : bar.callback());
   return watch.seconds();
+}
+
+io::block_output& result_file::open_blocks(int threads,
+                                           std::optional<io::block_output::announced_size> size) {
+  return blocks_.emplace(cpu_executor{.threads = threads}, output_, size);
+}
+
+double result_file::finish(io::block_output& blocks) const {
+  const stopwatch watch;
+  progress_bar bar{"writing"};
+  blocks.finish(is_shown_on_terminal() ? nullptr : bar.callback());
+  return watch.seconds();
+}
+
+bool result_file::is_shown_on_terminal() const {
+  return output_.file().is_standard_output() && isatty(STDOUT_FILENO) != 0;
 }
 
 }  // namespace rowmill::cli

@@ -5,9 +5,11 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "commands.hpp"
+#include "io/block_output.hpp"
 #include "io/matrix_output.hpp"
 
 namespace rowmill::cli {
@@ -16,13 +18,26 @@ any_csr read_input(const std::string& name, const arguments& given);
 
 std::filesystem::path output_path(const std::string& name);
 
-/// Opened before the work, and written after it.
+/// Opened before the work, and written after it or, in blocks, during it.
 class result_file {
  public:
   result_file(const std::string& name, const arguments& given);
 
   /// Returns the seconds that it took.
   double write(const any_csr_view& matrix);
+
+  io::block_output& open_blocks(int threads, std::optional<io::block_output::announced_size> size);
+
+  /// Returns the seconds that it took.
+  double finish(io::block_output& blocks) const;
+
+  /// Once it has, a failure is final: a pipe cannot take bytes back.
+  [[nodiscard]] bool has_begun() const { return whole_has_begun_ || (blocks_ && blocks_->has_begun()); }
+
+  [[nodiscard]] bool is_text() const { return output_.format() != io::file_format::npz; }
+
+  /// A progress bar would mix with the matrix.
+  [[nodiscard]] bool is_shown_on_terminal() const;
 
   /// Standard output, unless the matrix goes there.
   [[nodiscard]] std::FILE* report_stream() const {
@@ -32,6 +47,8 @@ class result_file {
  private:
   cpu_executor exec_;
   io::matrix_output output_;
+  bool whole_has_begun_ = false;
+  std::optional<io::block_output> blocks_;
 };
 
 }  // namespace rowmill::cli

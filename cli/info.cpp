@@ -105,7 +105,7 @@ void run_info(const arguments& given) {
   summary.line("symmetry", show_symmetry(facts));
   summary.line("memory", show_bytes(bytes_of(matrix)) + " as CSR");
 
-  summary.size_fields(matrix.rows, matrix.cols, matrix.nnz, matrix.value_type);
+  summary.size_fields(matrix.rows, matrix.cols, matrix.nnz, name_of(matrix.value_type));
   summary.field("bytes", bytes_of(matrix));
   summary.field("stored_zeros", facts.zeros);
   summary.field("min_row_length", lengths.shortest);

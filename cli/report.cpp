@@ -62,11 +62,11 @@ void report::field(std::string_view key, const std::vector<report>& objects) {
   add_json(key, fmt::format("[{}]", list));
 }
 
-void report::size_fields(std::int64_t rows, std::int64_t cols, std::int64_t nnz, type_id type) {
+void report::size_fields(std::int64_t rows, std::int64_t cols, std::int64_t nnz, std::string_view type) {
   field("rows", rows);
   field("cols", cols);
   field("nnz", nnz);
-  field("type", name_of(type));
+  field("type", type);
 }
 
 void report::add_json(std::string_view key, std::string_view value) {

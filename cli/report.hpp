@@ -49,7 +49,7 @@ class report {
     add_json(key, fmt::format("{}", number));
   }
 
-  void size_fields(std::int64_t rows, std::int64_t cols, std::int64_t nnz, type_id type);
+  void size_fields(std::int64_t rows, std::int64_t cols, std::int64_t nnz, std::string_view type);
 
   void print(bool json, std::FILE* stream = stdout) const;
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 from pathlib import Path
 
@@ -36,6 +37,15 @@ def refusal(*words, code=1, **options):
     return done.stderr
 
 
+def product(*words):
+    run("multiply", *words, "-o", "c.npz")
+    return sp.load_npz("c.npz")
+
+
+def limit(kind, size):
+    return lambda: resource.setrlimit(kind, (size, size))
+
+
 def save(name, matrix):
     sp.save_npz(name, sp.csr_matrix(matrix), compressed=False)
     return name
@@ -54,6 +64,14 @@ def assert_same_bits(actual, expected):
     assert np.array_equal(actual.indptr, expected.indptr)
     assert np.array_equal(actual.indices, expected.indices)
     assert np.array_equal(actual.data.view(np.uint8), expected.data.view(np.uint8))
+
+
+def entries(matrix):
+    """Stored zeros too."""
+    listed = matrix.tocoo()
+    return {
+        (row, col): value.item() for row, col, value in zip(listed.row, listed.col, listed.data, strict=True)
+    }
 
 
 def positions(matrix):

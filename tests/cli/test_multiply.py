@@ -5,13 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.io
-import scipy.sparse as sp
-from program import BANNER, assert_same_bits, facts, random_matrix, refusal, run, save, scipy_product
-
-
-def product(*words):
-    run("multiply", *words, "-o", "c.npz")
-    return sp.load_npz("c.npz")
+from program import BANNER, assert_same_bits, facts, product, random_matrix, refusal, run, save, scipy_product
 
 
 def test_two_files_and_the_summary(device):

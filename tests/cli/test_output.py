@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from program import BANNER, command, refusal, run, save
+from program import BANNER, command, limit, refusal, run, save
 
 SQUARE = BANNER + "1 1 1\n1 1 9\n"
 
@@ -21,10 +21,6 @@ def operand(in_a_folder):
 
 def folder():
     return {path.name: path.read_bytes() if path.is_file() else None for path in Path().iterdir()}
-
-
-def limit(kind, size):
-    return lambda: resource.setrlimit(kind, (size, size))
 
 
 def test_bad_input_leaves_the_old_file():
@@ -43,15 +39,6 @@ def test_running_out_of_room_leaves_the_old_file(name):
     message = refusal("convert", "b.npz", name, preexec_fn=limit(resource.RLIMIT_FSIZE, 20_000))
     assert message == f"rowmill: cannot write {name}: File too large\n"
     assert folder() == before
-
-
-def test_a_result_too_large_for_memory_gives_the_numbers():
-    save("b.npz", np.ones((15_000, 1)))
-    words = ["multiply", "b.npz", "--transpose-b", "--device", "cpu", "--threads", "2", "-o", "c.npz"]
-    message = refusal(*words, preexec_fn=limit(resource.RLIMIT_AS, 2**30))
-    assert "2.7 GB" in message
-    assert "available" in message
-    assert not Path("c.npz").exists()
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])

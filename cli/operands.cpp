@@ -1,0 +1,66 @@
+#include "operands.hpp"
+
+#include <rowmill/sparse/convert.hpp>
+
+#include <utility>
+
+#include "files.hpp"
+
+namespace rowmill::cli {
+namespace {
+
+bool reads_values(semiring_kind semiring) {
+  return semiring != semiring_kind::plus_pair && semiring != semiring_kind::pattern;
+}
+
+any_csr pattern_of(any_csr matrix) {
+  const structure known = matrix.view().known;
+  any_csr_arrays arrays = std::move(matrix).release();
+  arrays.values = {};
+  arrays.value_type = type_id::none;
+  return {std::move(arrays), known};
+}
+
+}  // namespace
+
+operands::operands(const arguments& given) : given_{given} {
+  // Values that go unused must not be refused because --type cannot hold them.
+  arguments untyped = given;
+  untyped.type = type_id::none;
+  const auto read = [&](const std::string& name, bool with_values) {
+    if (matrices_.contains(name)) return;
+    matrices_.emplace(name, with_values ? read_input(name, given) : pattern_of(read_input(name, untyped)));
+  };
+  const bool with_values = reads_values(given.product.semiring);
+  for (const std::string& name : given.factors) read(name, with_values);
+  if (given.add) read(*given.add, with_values);
+  if (with_values) promote_types();
+  if (given.mask) read(*given.mask, false);
+}
+
+operands::operands(const cuda_executor& gpu, const operands& on_host) : given_{on_host.given_} {
+  for (const auto& [name, matrix] : on_host.matrices_) matrices_.emplace(name, copy_to(gpu, matrix));
+}
+
+void operands::promote_types() {
+  type_id type = factor(0).value_type;
+  for (const auto& [name, matrix] : matrices_) type = promote(type, matrix.view().value_type);
+  for (auto& [name, matrix] : matrices_) {
+    const any_csr_view found = matrix;
+    if (found.value_type != type)
+      matrix = convert(cpu_executor{.threads = given_.threads}, found, type, found.column_type);
+  }
+}
+
+multiply_options operands::options() const {
+  multiply_options options = given_.product;
+  if (given_.add) options.add = named(*given_.add);
+  if (given_.mask) options.mask = named(*given_.mask);
+  return options;
+}
+
+type_id operands::result_type() const {
+  return given_.product.semiring == semiring_kind::plus_pair ? type_id::int64 : factor(0).value_type;
+}
+
+}  // namespace rowmill::cli

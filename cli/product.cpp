@@ -1,0 +1,195 @@
+#include "product.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+#include <utility>
+
+#include "flag_names.hpp"
+#include "io/block_output.hpp"
+#include "report.hpp"
+#include "terminal.hpp"
+
+namespace rowmill::cli {
+namespace {
+
+/// Returns whether `step` finished. If it lacks memory before it has written anything, another way may do.
+template <class Step>
+bool fits(const result_file* output, Step step) {
+  try {
+    step();
+    return true;
+  } catch (const error& failure) {
+    if (failure.kind() != error_kind::out_of_memory || (output != nullptr && output->has_begun())) throw;
+    return false;
+  }
+}
+
+/// How a memory limit is shared between the writer and the product.
+struct memory_shares {
+  int writer_threads = 0;
+  std::size_t product_bytes = 0;
+};
+
+memory_shares share_memory(const arguments& given) {
+  constexpr std::size_t product_parts_per_writer_part = 3;
+  const std::size_t limit = given.product.memory_limit;
+  if (limit == 0) return {given.threads, 0};
+  const std::size_t most = limit / (product_parts_per_writer_part + 1);
+  const std::size_t each = io::market_writer::bytes_per_thread();
+  const std::size_t threads =
+      std::clamp<std::size_t>(most / each, 1, thread_count({.threads = given.threads}));
+  return {static_cast<int>(threads), limit - std::min(most, threads * each)};
+}
+
+/// A product on one executor, in whose memory the operands lie.
+template <executor Executor>
+class product_run {
+ public:
+  product_run(Executor exec, const product_calls& calls, const arguments& given, const operands& matrices,
+              result_file* output)
+      : exec_{std::move(exec)}, calls_{calls}, given_{given}, matrices_{matrices}, output_{output} {
+    exec_.memory = tracker_;
+  }
+
+  outcome run() && {
+    if (given_.dry_run) {
+      count(given_.product.memory_limit);
+    } else if (output_ == nullptr) {
+      form_whole();
+    } else if (given_.product.memory_limit != 0 || !fits(output_, [&] { write_whole(); })) {
+      done_ = {};
+      tracker_->reset_peak();
+      write_in_blocks();
+    }
+    done_.peak_bytes = tracker_->peak_bytes();
+    return std::move(done_);
+  }
+
+ private:
+  using tracker = tracking_resource<typename Executor::memory_space>;
+  static constexpr bool on_host = Executor::memory_space::kind == memory_kind::host;
+
+  /// Calls the library, with a progress bar, and adds the time to the product's.
+  template <class Call>
+  void timed(std::string_view label, std::size_t memory_limit, Call call) {
+    progress_bar bar{label};
+    multiply_options options = matrices_.options();
+    options.memory_limit = memory_limit;
+    if (output_ == nullptr || !output_->is_shown_on_terminal()) options.progress = bar.callback();
+    fence(exec_);
+    const stopwatch watch;
+    try {
+      call(options);
+    } catch (const error& failure) {
+      if (failure.kind() != error_kind::invalid_argument) throw;
+      throw error{failure.kind(), with_flag_names(failure.what(), options, matrices_.result_type())};
+    }
+    fence(exec_);
+    done_.seconds += watch.seconds();
+  }
+
+  void count(std::size_t memory_limit) {
+    timed("counting", memory_limit,
+          [&](const multiply_options& options) { done_.size = calls_.estimate(exec_, matrices_, options); });
+  }
+
+  any_csr form_whole() {
+    any_csr result{{}, structure::unchecked};
+    timed("multiplying", given_.product.memory_limit, [&](const multiply_options& options) {
+      result = calls_.whole(exec_, matrices_, options, &done_.size);
+    });
+    return result;
+  }
+
+  void write_whole() {
+    any_csr result = form_whole();
+    if constexpr (!on_host) result = copy_to_host(exec_, result);
+    done_.write_seconds = output_->write(result);
+  }
+
+  /// Text can go straight out if its entries are counted first.
+  std::optional<io::block_output::announced_size> size_for_text(std::size_t memory_limit) {
+    const multiply_options& options = given_.product;
+    if (calls_.estimate == nullptr || !output_->is_text() || options.threshold || options.drop_zeros ||
+        options.top_k || !fits(output_, [&] { count(memory_limit); })) {
+      return {};
+    }
+    return {{done_.size.rows, done_.size.nnz}};
+  }
+
+  void write_in_blocks() {
+    const memory_shares shares = share_memory(given_);
+    io::block_output& blocks =
+        output_->open_blocks(shares.writer_threads, size_for_text(shares.product_bytes));
+    double write_seconds = 0;
+    const block_receiver receive = [&](std::int64_t /*first_row*/, const any_csr_view& block) {
+      const stopwatch watch;
+      on_host ? blocks.write_rows(block) : blocks.write_rows(copy_to_host(exec_, block));
+      write_seconds += watch.seconds();
+    };
+    const auto stream = [&](std::size_t memory_limit) {
+      timed("multiplying and writing", memory_limit, [&](const multiply_options& options) {
+        done_.size = calls_.in_blocks(exec_, matrices_, receive, options);
+      });
+    };
+    // A limit that the product needs all of is not refused for the writer's sake, so the limit that a refusal
+    // names is one that works.
+    if (!fits(output_, [&] { stream(shares.product_bytes); })) stream(given_.product.memory_limit);
+    if (!blocks.has_begun()) return write_whole();  // It has no rows.
+    done_.streamed = true;
+    done_.seconds -= write_seconds;
+    done_.write_seconds = write_seconds + output_->finish(blocks);
+  }
+
+  Executor exec_;
+  std::shared_ptr<tracker> tracker_ = std::make_shared<tracker>(resource_of(exec_));
+  const product_calls& calls_;
+  const arguments& given_;
+  const operands& matrices_;
+  result_file* output_;
+  outcome done_;
+};
+
+}  // namespace
+
+std::optional<gpu_description> choose_gpu(device_choice choice) {
+  if (choice == device_choice::cpu) return {};
+  // CUDA would otherwise load each kernel at its first launch, inside the time of the product.
+  setenv("CUDA_MODULE_LOADING", "EAGER", 0);
+  const gpu_survey survey = find_gpus();
+  if (!survey.usable.empty()) return survey.usable.front();
+  if (choice == device_choice::cuda) {
+    detail::fail(error_kind::device_unavailable, "cannot use --device cuda: ", survey.reason);
+  }
+  return {};
+}
+
+outcome run_product(const product_calls& calls, const arguments& given, const operands& on_host,
+                    const std::optional<gpu_description>& gpu, result_file* output) {
+  try {
+    if (gpu) {
+      const cuda_executor exec{.device = gpu->device};
+      const operands copies{exec, on_host};
+      outcome done = product_run{exec, calls, given, copies, output}.run();
+      done.device = "cuda";
+      done.device_details = gpu->name;
+      return done;
+    }
+  } catch (const error& failure) {
+    if (failure.kind() != error_kind::out_of_memory || given.device == device_choice::cuda ||
+        (output != nullptr && output->has_begun())) {
+      throw;
+    }
+    print_text(fmt::format("rowmill: {}; trying the CPU\n", failure.what()), stderr);
+  }
+  const cpu_executor exec{.threads = given.threads};
+  outcome done = product_run{exec, calls, given, on_host, output}.run();
+  done.device = "cpu";
+  done.device_details =
+      fmt::format("{}, {}, {}", describe_cpu().name, show_count(thread_count(exec), "thread", "threads"),
+                  name_of(vector_level_of(exec)));
+  return done;
+}
+
+}  // namespace rowmill::cli

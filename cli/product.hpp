@@ -1,0 +1,43 @@
+// Runs a command's product on the best device, and writes its result: whole, or in blocks if a memory limit
+// is set or the whole does not fit.
+#pragma once
+
+#include <rowmill/core/devices.hpp>
+#include <rowmill/sparse/multiply.hpp>
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "commands.hpp"
+#include "files.hpp"
+#include "operands.hpp"
+
+namespace rowmill::cli {
+
+/// The library's calls for one kind of product.
+struct product_calls {
+  any_csr (*whole)(const any_executor&, const operands&, const multiply_options&, product_size*);
+  product_size (*in_blocks)(const any_executor&, const operands&, const block_receiver&,
+                            const multiply_options&);
+  product_size (*estimate)(const any_executor&, const operands&, const multiply_options&);  ///< May be null.
+};
+
+struct outcome {
+  product_size size;
+  bool streamed = false;
+  double seconds = 0;
+  std::optional<double> write_seconds;
+  std::size_t peak_bytes = 0;
+  std::string_view device;
+  std::string device_details;
+};
+
+std::optional<gpu_description> choose_gpu(device_choice choice);
+
+/// `output` is null if nothing is to be written.
+outcome run_product(const product_calls& calls, const arguments& given, const operands& on_host,
+                    const std::optional<gpu_description>& gpu, result_file* output);
+
+}  // namespace rowmill::cli
