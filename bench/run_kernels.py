@@ -19,7 +19,10 @@ def table(title: str, peer: str | None, times: list[tuple[str, float, float]], w
     if peer is None:
         return markdown_table([[title, "rowmill"], *([name, milliseconds(ours)] for name, ours, _ in times)])
     rows = [[title, "rowmill", peer, "speed-up"]]
-    rows += [[name, milliseconds(ours), milliseconds(theirs), f"{theirs / ours:.2f}"] for name, ours, theirs in times]
+    rows += [
+        [name, milliseconds(ours), milliseconds(theirs), f"{theirs / ours:.2f}"]
+        for name, ours, theirs in times
+    ]
     if with_mean:
         mean = statistics.geometric_mean(theirs / ours for _, ours, theirs in times)
         rows.append(["geometric mean", "", "", f"**{mean:.2f}**"])
@@ -51,7 +54,9 @@ def main() -> None:
     for kind, title in TITLES.items():
         times = [(name, float(ours), float(theirs)) for of, name, ours, theirs in fields if of == kind]
         if times:
-            print(f"\n{table(title, PEERS[arguments.device].get(kind), times, kind in ('spmv', 'transpose'))}")
+            print(
+                f"\n{table(title, PEERS[arguments.device].get(kind), times, kind in ('spmv', 'transpose'))}"
+            )
 
 
 if __name__ == "__main__":

@@ -96,7 +96,8 @@ void counts_to_places(const cpu_executor& exec, const std::vector<part>& parts, 
 }
 
 template <class Key>
-void scatter(const part mine, const keyed_entries entries, const entry_writer to) {
+[[gnu::always_inline]] inline void scatter(const part mine, const keyed_entries entries,
+                                           const entry_writer to) {
   const auto* keys = static_cast<const Key*>(entries.keys.data);
   const auto column_bytes = static_cast<std::int64_t>(size_of(to.column_type));
   const auto value_bytes = static_cast<std::int64_t>(size_of(to.value_type));
@@ -141,7 +142,13 @@ void group(const cpu_executor& exec, const keyed_entries& entries, std::size_t s
   });
   counts_to_places(exec, parts, result.rows);
   parallel_for(each_part, [&](std::int64_t index) {
-    scatter<Key>(parts[static_cast<std::size_t>(index)], entries, entries_of(result));
+    const part& mine = parts[static_cast<std::size_t>(index)];
+    const entry_writer to = entries_of(result);
+    // With the commonest types as constants, the loop has no test of them.
+    if (to.column_type == type_id::int32 && to.value_type == type_id::float64) {
+      return scatter<Key>(mine, entries, {to.columns, to.values, type_id::int32, type_id::float64});
+    }
+    scatter<Key>(mine, entries, to);
   });
 }
 

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdint>
+#include <type_traits>
 
 #include "sparse/kernels/spmv_tiles.hpp"
 #include "sparse/toolbox_kernels.hpp"
@@ -111,14 +112,22 @@ struct spmv_teams : spmv_operands<Value, Index> {
   template <class Deliver>
   ROWMILL_FUNCTION void sum_directly(const spmv_tile& tile, std::int64_t vector,
                                      const Deliver& deliver) const {
+    // Local copies, which a store to y cannot be taken to change.
+    const spmv_operands<Value, Index> operands = *this;
+    const row_bounds bounds = walk.bounds;
     std::int64_t entry = tile.first_entry;
-    for (std::int64_t row = tile.first_row; row <= tile.open_row; ++row) {
-      const std::int64_t end = row < tile.open_row ? walk.bounds[row + 1] : tile.last_entry;
+    const auto sum_until = [&](std::int64_t end) {
       Value sum{};
-      for (; entry < end; ++entry)
-        sum = plus(sum, times(this->values[entry], this->x_at(this->columns[entry], vector)));
-      deliver(static_cast<int>(row - tile.first_row), sum);
+      for (; entry < end; ++entry) {
+        sum = plus(sum, times(operands.values[entry], operands.x_at(operands.columns[entry], vector)));
+      }
+      return sum;
+    };
+    if (tile.first_row < tile.open_row) deliver(0, sum_until(bounds[tile.first_row + 1]));
+    for (std::int64_t row = tile.first_row + 1; row < tile.open_row; ++row) {
+      operands.y.finish(row, vector, sum_until(bounds[row + 1]));
     }
+    deliver(static_cast<int>(tile.open_row - tile.first_row), sum_until(tile.last_entry));
   }
 
   template <class Deliver>
@@ -213,14 +222,14 @@ template <class Value, class Index, class Executor>
 void multiply_in_tiles(const Executor& exec, const any_csr_view& a,
                        const spmv_operands<Value, Index>& operands) {
   using teams = spmv_teams<Value, Index, Executor>;
-  // Up to here, a search in each of a GPU's teams costs less than a launch that searches for all.
-  constexpr std::int64_t most_rows_searched_by_teams = std::int64_t{1} << 19;
+  // While all of a GPU's teams run at once, a search in each costs less than a launch that searches for all.
+  constexpr std::int64_t most_searching_teams = 1024;
   const spmv_walk<teams::steps> walk{bounds_of(a), a.rows + a.nnz};
   const std::int64_t tiles = detail::divide_up(walk.length, teams::steps);
   const std::int64_t count = detail::count_elements(extents<2>{tiles, operands.vectors});
   const array_on<spmv_edges<Value>, Executor> edges{exec, uninitialized, count};
   array_on<std::int64_t, Executor> first_rows;
-  if (is_gpu<Executor> && a.rows > most_rows_searched_by_teams) {
+  if (is_gpu<Executor> && count > most_searching_teams) {
     first_rows = {exec, uninitialized, tiles + 1};
     search_rows(exec, walk, tiles + 1, first_rows.data());
   }
