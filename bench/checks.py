@@ -9,14 +9,16 @@ from typing import Any
 TOLERANCE = 1e-12
 
 # The libraries that add in rowmill's order. SciPy's builds for other processors fuse multiply and add.
-SAME_BITS = {"rowmill", "rowmill-cpu"} | ({"scipy"} if platform.machine() == "x86_64" else set())
+SAME_BITS = {"rowmill", "rowmill-cpu", "rowmill-plain"} | (
+    {"scipy"} if platform.machine() == "x86_64" else set()
+)
 
 
 def memory_bound(result_bytes: int, operand_bytes: int) -> float:
     return 1.25 * result_bytes + operand_bytes + 16e6
 
 
-def difference(run: dict[str, Any], ours: dict[str, Any]) -> str | None:
+def difference(run: dict[str, Any], ours: dict[str, Any], task: str) -> str | None:
     if run["nnz"] != ours["nnz"]:
         return f"has {run['nnz']} entries, and rowmill {ours['nnz']}"
     our_pattern, our_bits, our_sum = ours["digests"][0]
@@ -25,25 +27,26 @@ def difference(run: dict[str, Any], ours: dict[str, Any]) -> str | None:
             return f"call {call} has another pattern than rowmill's first"
         if not math.isclose(float(weighted_sum), float(our_sum), rel_tol=TOLERANCE):
             return f"call {call} has the weighted sum {weighted_sum}, and rowmill's first {our_sum}"
-        if run["library"] in SAME_BITS and bits != our_bits:
+        if (run["library"] in SAME_BITS or task == "triangles") and bits != our_bits:
             return f"call {call} has other bits than rowmill's first"
     return None
 
 
-def fault(run: dict[str, Any], ours: dict[str, Any], operand_bytes: int) -> str | None:
+def fault(run: dict[str, Any], ours: dict[str, Any], operand_bytes: int, task: str) -> str | None:
     is_rowmill = run["library"].startswith("rowmill")
     if "error" in run:
         return f"failed: {run['error']}" if is_rowmill else None
-    bound = memory_bound(run["result_bytes"], operand_bytes)
-    if is_rowmill and run["peak_bytes"] > bound:
-        return f"held {run['peak_bytes']} bytes, and the contract allows {bound:.0f}"
-    return None if "error" in ours else difference(run, ours)
+    if is_rowmill and task == "product":
+        bound = memory_bound(run["result_bytes"], operand_bytes)
+        if run["peak_bytes"] > bound:
+            return f"held {run['peak_bytes']} bytes, and the contract allows {bound:.0f}"
+    return None if "error" in ours else difference(run, ours, task)
 
 
-def failures(product: dict[str, Any]) -> list[str]:
+def failures(product: dict[str, Any], task: str = "product") -> list[str]:
     """What is wrong with a product's runs, of which rowmill's is the first. A peer may give up."""
-    runs = product["runs"]
-    faults = [(run, fault(run, runs[0], product["operand_bytes"])) for run in runs]
+    runs = [run for run in product["runs"] if (task, run["library"]) != ("top10", "rowmill-plain")]
+    faults = [(run, fault(run, runs[0], product["operand_bytes"], task)) for run in runs]
     found = [f"{product['name']}: {run['library']} ({run['method']}) {text}" for run, text in faults if text]
     if len(runs) > 1 and all("error" in run for run in runs[1:]):
         found.append(f"{product['name']}: no peer finished, so the result is not checked")

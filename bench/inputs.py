@@ -9,8 +9,9 @@ import argparse
 import hashlib
 import json
 import os
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -34,9 +35,11 @@ class Source:
     name: str
     size: str = ""
     files: tuple[Path, ...] = ()
+    lower: bool = False  # Both operands are the strict lower triangle of A + Aᵀ.
 
     def a_file(self, cache: Path) -> Path:
-        return cache / (self.size or "files") / f"{self.name}.A.csr"
+        folder = "triangles" if self.lower else self.size or "files"
+        return cache / folder / f"{self.name}.A.csr"
 
     def stamp(self) -> str:
         """Changes whenever the operands might."""
@@ -80,13 +83,21 @@ def read_pattern(file: Path) -> sp.csr_array:
 
 def operands(source: Source) -> workloads.Operands:
     if not source.files:
-        return workloads.make(source.name, source.size)
+        return workloads.make(source.name.removesuffix(f"-{source.size}"), source.size)
     a, *others = map(read_pattern, source.files)
     if not others:
         return a, a if a.shape[0] == a.shape[1] else sp.csr_array(a.T)
     if a.shape[1] != others[0].shape[0]:
         raise InputError(f"{source.name}: A has {a.shape[1]} columns, B has {others[0].shape[0]} rows")
     return a, others[0]
+
+
+def lower_triangle(source: Source) -> workloads.Operands:
+    graph = operands(source)[0]
+    if graph.shape[0] != graph.shape[1] or len(source.files) > 1:
+        raise InputError(f"{source.name}: triangles are counted in one square matrix")
+    lower = sp.tril(graph + graph.T, k=-1, format="csr").sorted_indices()
+    return lower, lower
 
 
 def write_csr(matrix: sp.csr_array, path: Path) -> None:
@@ -117,7 +128,7 @@ def prepare_one(source: Source, cache: Path) -> dict[str, Any]:
         if stamp == source.stamp():
             return dict(description)
 
-    a, b = operands(source)
+    a, b = lower_triangle(source) if source.lower else operands(source)
     a_file.parent.mkdir(parents=True, exist_ok=True)
     note.unlink(missing_ok=True)
     b_file.unlink(missing_ok=True)
@@ -163,14 +174,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cache", type=Path, default=Path(__file__).parents[1] / "build" / "workloads")
 
 
-def chosen(arguments: argparse.Namespace, default_size: str) -> list[Source]:
+def chosen(
+    arguments: argparse.Namespace, default_size: str, default_names: Sequence[str] = ("all",)
+) -> list[Source]:
     files = [source for path in arguments.paths for source in from_path(path)]
     files += [from_files(*pair) for pair in arguments.pair]
-    names = arguments.workloads or ([] if files else ["all"])
+    names = arguments.workloads or ([] if files else default_names)
     if unknown := set(names) - {"all", *workloads.WORKLOADS}:
         raise InputError(f"no workload is named {min(unknown)}; there are {', '.join(workloads.WORKLOADS)}")
     size = arguments.size or default_size
     return [Source(name, size) for name in (workloads.WORKLOADS if "all" in names else names)] + files
+
+
+def graphs(sources: list[Source], size: str | None) -> list[Source]:
+    """The sources as graphs. With no size, a workload comes at both, so that all devices meet the same."""
+    sizes = [size] if size else ["cpu", "gpu"]
+    generated = [Source(f"{one.name}-{at}", at) for one in sources if not one.files for at in sizes]
+    return [replace(one, lower=True) for one in generated + [one for one in sources if one.files]]
 
 
 def main() -> None:

@@ -1,5 +1,5 @@
 """Puts runs into the manual: keeps their JSON in docs/results, and from all that is there writes the tables
-and plots of docs/performance.md and the headline of README.md.
+and plots of docs/performance.md, those of docs/performance-options.md and the headline of README.md.
 """
 
 import argparse
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import plot
 import report
+import task_report
 from results import ROWMILL, Results, groups_of, mean_speed_up, peak_of, rivals_of, rivals_title
 
 
@@ -42,9 +43,19 @@ def publish(json_files: list[Path], root: Path) -> None:
         (folder / name).write_text(text)
 
     kept = {file.stem: json.loads(file.read_text()) for file in folder.glob("*.json")}
-    names = sorted(kept, key=lambda name: (kept[name]["device"] != "cuda", name))
-    if not names:
+    if not kept:
         raise SystemExit(f"{folder} holds no results")
+    names = sorted(kept, key=lambda name: (kept[name]["device"] != "cuda", name))
+    others = [name for name in names if kept[name].get("task", "product") != "product"]
+    if others:
+        text = task_report.sections([kept[name] for name in others])
+        replace_results(root / "docs" / "performance-options.md", text)
+    if len(others) < len(names):
+        publish_products(kept, [name for name in names if name not in others], root)
+
+
+def publish_products(kept: dict[str, Results], names: list[str], root: Path) -> None:
+    folder = root / "docs" / "results"
     sections = []
     for name in names:
         results = kept[name]

@@ -43,14 +43,16 @@ def row_of(product: Product, columns: list[Column], rivals: list[Column]) -> lis
     ]
 
 
+def versions_of(results: Results, columns: list[Column]) -> str:
+    titles = {column.library: column.title for column in reversed(columns)}
+    versions = results["versions"].items()
+    return ", ".join(f"{titles[name]} {version}" for name, version in versions if name in titles)
+
+
 def tables(results: Results) -> str:
     columns = columns_of(results)
     rivals = rivals_of(results)
-    titles = {column.library: column.title for column in reversed(columns)}
-    versions = [
-        f"{titles[name]} {version}" for name, version in results["versions"].items() if name in titles
-    ]
-    caption = f"{results['hardware']}; {', '.join(versions)}; {results['date']}. "
+    caption = f"{results['hardware']}; {versions_of(results, columns)}; {results['date']}. "
     caption += "Milliseconds, and in brackets the peak memory over the result's size."
     if rivals:
         caption += f" The speed-up is over {rivals_title(results)}."
@@ -70,6 +72,10 @@ def tables(results: Results) -> str:
 
 def write_beside(json_file: Path) -> None:
     results = json.loads(json_file.read_text())
+    if results.get("task", "product") != "product":
+        raise SystemExit(
+            f"{json_file} timed {results['task']}, which has no plot: publish.py makes its table"
+        )
     text = tables(results)
     print(text, flush=True)
     json_file.with_suffix(".md").write_text(text)

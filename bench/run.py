@@ -1,9 +1,10 @@
 """Times rowmill and the peers that are present, checks every result, and writes results, table and plot.
 
-docs/performance.md describes the method.
+docs/performance.md and docs/performance-options.md describe the method.
 """
 
 import argparse
+import importlib.util
 import json
 import subprocess
 import sys
@@ -14,24 +15,36 @@ from typing import Any
 import checks
 import inputs
 import report
+import task_report
+from tasks import TASKS
 
 BENCH = Path(__file__).parent
-PEERS = {"cpu": ["mkl", "graphblas", "scipy"], "cuda": ["cusparse", "rowmill-cpu"]}
 
 
 def command_for(library: str, arguments: argparse.Namespace) -> list[str]:
     repeats = ["--repeats", "0" if library == "rowmill-cpu" else str(arguments.repeats)]
     if library == "scipy":
         return [sys.executable, str(BENCH / "scipy_peer.py"), *repeats]
-    program = arguments.programs.resolve() / f"bench_{library.removesuffix('-cpu')}"
-    device = ["--device", arguments.device] if library == "rowmill" else []
-    return [str(program), "--json", "--threads", str(arguments.threads), *repeats, *device]
+    threads = ["--threads", str(arguments.threads)]
+    if library == "sparse_dot_topn":
+        return [sys.executable, str(BENCH / "topn_peer.py"), *threads, *repeats]
+    program = arguments.programs.resolve() / f"bench_{library.partition('-')[0]}"
+    device = ["--device", arguments.device] if library in ("rowmill", "rowmill-plain") else []
+    task = ["--task", "product" if library == "rowmill-plain" else arguments.task]
+    return [str(program), "--json", *task, *threads, *repeats, *device]
+
+
+def is_present(library: str, arguments: argparse.Namespace) -> bool:
+    program = command_for(library, arguments)[0]
+    return (
+        importlib.util.find_spec(library) is not None if program == sys.executable else Path(program).exists()
+    )
 
 
 def libraries(arguments: argparse.Namespace) -> list[str]:
     """rowmill, then the peers that were asked for, or else all that are built."""
-    offered = PEERS[arguments.device]
-    built = [name for name in ["rowmill", *offered] if Path(command_for(name, arguments)[0]).exists()]
+    offered = TASKS[arguments.task].peers[arguments.device]
+    built = [name for name in ["rowmill", *offered] if is_present(name, arguments)]
     peers = (
         [name for name in offered if name in built] if arguments.peers is None else arguments.peers.split(",")
     )
@@ -39,6 +52,8 @@ def libraries(arguments: argparse.Namespace) -> list[str]:
     for name in names:
         if name != "rowmill" and name not in offered:
             raise inputs.InputError(f"the peers on {arguments.device} are {', '.join(offered)}, not {name}")
+        if name == "sparse_dot_topn" and name not in built:
+            raise inputs.InputError(f"{name} is not installed (pip install {name})")
         if name not in built:
             raise inputs.InputError(f"{command_for(name, arguments)[0]} is not built (see --programs)")
     return names
@@ -59,13 +74,18 @@ def time_library(library: str, command: list[str], products: list[dict[str, Any]
 def benchmark(arguments: argparse.Namespace) -> dict[str, Any]:
     names = libraries(arguments)
     size = arguments.size or ("gpu" if arguments.device == "cuda" else "cpu")
-    sources = inputs.chosen(arguments, size)
+    sources = inputs.chosen(arguments, size, TASKS[arguments.task].workloads)
+    if arguments.task == "triangles":
+        sources = inputs.graphs(sources, arguments.size)
     products = inputs.prepare(sources, arguments.cache)
     a_files = [str(source.a_file(arguments.cache)) for source in sources]
     for library in names:
         time_library(library, command_for(library, arguments) + a_files, products)
 
-    failures = [failure for product in products for failure in checks.failures(product)]
+    failures = [failure for product in products for failure in checks.failures(product, arguments.task)]
+    for product in products:
+        pattern, bits, _ = product["runs"][0].get("digests", [(0, 0, 0)])[0]
+        product["digest"] = f"{pattern:016x}{bits:016x}"
     hardware: dict[str, str] = {}
     versions: dict[str, str] = {}
     for run in (run for product in products for run in product["runs"]):
@@ -76,6 +96,7 @@ def benchmark(arguments: argparse.Namespace) -> dict[str, Any]:
         run.pop("digests", None)
     return {
         "date": time.strftime("%Y-%m-%d"),
+        "task": arguments.task,
         "device": arguments.device,
         "hardware": hardware.get("rowmill", ""),
         "versions": versions,
@@ -90,9 +111,13 @@ def parse(words: list[str] | None) -> argparse.Namespace:
     build = BENCH.parent / "build"
     parser = argparse.ArgumentParser(description=__doc__)
     inputs.add_arguments(parser)
-    parser.add_argument("--device", choices=list(PEERS), default="cpu")
-    peers_help = "; ".join(f"on {device}: {', '.join(names)}" for device, names in PEERS.items())
-    parser.add_argument("--peers", metavar="PEER,...", help=f"{peers_help}; or none (default: all built)")
+    parser.add_argument(
+        "--task", choices=list(TASKS), default="product", help="what to time (default: product)"
+    )
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    peers = {name: None for task in TASKS.values() for names in task.peers.values() for name in names}
+    peers_help = f"those of {', '.join(peers)} that suit the task and device; or none (default: all built)"
+    parser.add_argument("--peers", metavar="PEER,...", help=peers_help)
     parser.add_argument("--threads", type=int, default=0, help="CPU threads (default: all)")
     parser.add_argument("--repeats", type=int, default=3, help="timed calls after the warm-up (default: 3)")
     parser.add_argument(
@@ -119,7 +144,12 @@ def main(words: list[str] | None = None) -> None:
     except inputs.InputError as failure:
         raise SystemExit(failure) from None
     arguments.output.write_text(json.dumps(results, indent=1) + "\n")
-    report.write_beside(arguments.output)
+    if arguments.task == "product":
+        report.write_beside(arguments.output)
+    else:
+        table = task_report.table(results)
+        print(table, flush=True)
+        arguments.output.with_suffix(".md").write_text(table)
     if results["failures"]:
         raise SystemExit("\n".join(f"FAILED {failure}" for failure in results["failures"]))
 

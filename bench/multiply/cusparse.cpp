@@ -1,7 +1,9 @@
-// Times cuSPARSE's three SpGEMM algorithms, with 32-bit indices and all memory from a warm pool.
+// Times cuSPARSE's three SpGEMM algorithms and its SpGEMMreuse, with 32-bit indices and all memory from a
+// warm pool.
 #include <cusparse.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <memory>
 #include <stdexcept>
@@ -84,19 +86,43 @@ cusparseHandle_t start() {
   return handle;
 }
 
-matrix multiply(cusparseHandle_t handle, cusparseSpGEMMAlg_t algorithm, ledger& memory, const matrix& a,
-                const matrix& b) {
+matrix empty_result(ledger& memory, const matrix& a, const matrix& b) {
   matrix c{.rows = a.rows, .cols = b.cols, .offsets = allocate(memory, (a.rows + 1) * sizeof(std::int32_t))};
   c.describe();
+  return c;
+}
+
+/// Gives `c` room for the entries that cuSPARSE has counted.
+void allocate_entries(ledger& memory, matrix& c) {
+  check(cusparseSpMatGetSize(c.descriptor.get(), &c.rows, &c.cols, &c.nnz));
+  c.columns = allocate(memory, c.nnz * sizeof(std::int32_t));
+  c.values = allocate(memory, c.nnz * sizeof(double));
+  check(cusparseCsrSetPointers(c.descriptor.get(), c.offsets.get(), c.columns.get(), c.values.get()));
+}
+
+std::shared_ptr<cusparseSpGEMMDescr> make_state() {
   cusparseSpGEMMDescr_t state = nullptr;
   check(cusparseSpGEMM_createDescr(&state));
-  const std::shared_ptr<cusparseSpGEMMDescr> state_owner{state, cusparseSpGEMM_destroyDescr};
+  return {state, cusparseSpGEMM_destroyDescr};
+}
+
+result_arrays arrays_of(const matrix& c) {
+  return {.offsets = {c.offsets.get(), c.rows + 1, sizeof(std::int32_t)},
+          .columns = {c.columns.get(), c.nnz, sizeof(std::int32_t)},
+          .values = {c.values.get(), c.nnz, sizeof(double)},
+          .on_gpu = true};
+}
+
+matrix multiply(cusparseHandle_t handle, cusparseSpGEMMAlg_t algorithm, ledger& memory, const matrix& a,
+                const matrix& b) {
+  matrix c = empty_result(memory, a, b);
+  const auto state = make_state();
   const double alpha = 1;
   const double beta = 0;
   const auto step = [&](auto function, auto... rest) {
     check(function(handle, CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_NON_TRANSPOSE, &alpha,
                    a.descriptor.get(), b.descriptor.get(), &beta, c.descriptor.get(), CUDA_R_64F, algorithm,
-                   state, rest...));
+                   state.get(), rest...));
   };
 
   std::size_t analysis_bytes = 0;
@@ -116,13 +142,61 @@ matrix multiply(cusparseHandle_t handle, cusparseSpGEMMAlg_t algorithm, ledger& 
   const block work = allocate(memory, work_bytes);
   step(cusparseSpGEMM_compute, &work_bytes, work.get());
 
-  check(cusparseSpMatGetSize(c.descriptor.get(), &c.rows, &c.cols, &c.nnz));
-  c.columns = allocate(memory, c.nnz * sizeof(std::int32_t));
-  c.values = allocate(memory, c.nnz * sizeof(double));
-  check(cusparseCsrSetPointers(c.descriptor.get(), c.offsets.get(), c.columns.get(), c.values.get()));
+  allocate_entries(memory, c);
   step(cusparseSpGEMM_copy);
   check(cudaDeviceSynchronize());
   return c;
+}
+
+measurement time_reuse(cusparseHandle_t handle, const matrix& a, const matrix& b, int repeats) {
+  constexpr auto as_is = CUSPARSE_OPERATION_NON_TRANSPOSE;
+  ledger result;
+  ledger memory;
+  matrix c = empty_result(result, a, b);
+  const auto state = make_state();
+  const auto step = [&](auto function, auto... rest) {
+    check(function(handle, as_is, as_is, a.descriptor.get(), b.descriptor.get(), c.descriptor.get(),
+                   CUSPARSE_SPGEMM_DEFAULT, state.get(), rest...));
+  };
+
+  // The five buffers of cuSPARSE's manual. Each is freed as soon as it allows.
+  std::array<std::size_t, 5> bytes{};
+  std::array<block, 5> buffers;
+  step(cusparseSpGEMMreuse_workEstimation, bytes.data(), nullptr);
+  buffers[0] = allocate(memory, bytes[0]);
+  step(cusparseSpGEMMreuse_workEstimation, bytes.data(), buffers[0].get());
+  step(cusparseSpGEMMreuse_nnz, &bytes[1], nullptr, &bytes[2], nullptr, &bytes[3], nullptr);
+  for (const int index : {1, 2, 3}) buffers[index] = allocate(memory, bytes[index]);
+  step(cusparseSpGEMMreuse_nnz, &bytes[1], buffers[1].get(), &bytes[2], buffers[2].get(), &bytes[3],
+       buffers[3].get());
+  buffers[0] = buffers[1] = nullptr;
+  allocate_entries(result, c);
+  step(cusparseSpGEMMreuse_copy, &bytes[4], nullptr);
+  buffers[4] = allocate(memory, bytes[4]);
+  step(cusparseSpGEMMreuse_copy, &bytes[4], buffers[4].get());
+  buffers[2] = nullptr;
+
+  const auto wipe = [&] {
+    check(cudaMemset(c.values.get(), 0, c.nnz * sizeof(double)));
+    check(cudaDeviceSynchronize());
+  };
+  const auto call = [&] {
+    const double alpha = 1;
+    const double beta = 0;
+    check(cusparseSpGEMMreuse_compute(handle, as_is, as_is, &alpha, a.descriptor.get(), b.descriptor.get(),
+                                      &beta, c.descriptor.get(), CUDA_R_64F, CUSPARSE_SPGEMM_DEFAULT,
+                                      state.get()));
+    check(cudaDeviceSynchronize());
+    return arrays_of(c);
+  };
+  wipe();
+  measurement found;
+  found.seconds = best_seconds(repeats, call, [&](const result_arrays& arrays) {
+    found.inspect(arrays);
+    wipe();
+  });
+  found.peak_bytes = memory.held;
+  return found;
 }
 
 template <cusparseSpGEMMAlg_t Algorithm>
@@ -132,15 +206,11 @@ measurement measure(const csr_file& a_file, const csr_file& b_file, const settin
   const matrix a = upload(operands, a_file);
   const matrix b = &a_file == &b_file ? a : upload(operands, b_file);
   check(cudaDeviceSynchronize());
+  if (options.at("task") == "reuse") return time_reuse(handle, a, b, number(options, "repeats"));
 
   ledger memory;
   measurement found;
-  const auto inspect = [&](const matrix& c) {
-    found.inspect({.offsets = {c.offsets.get(), c.rows + 1, sizeof(std::int32_t)},
-                   .columns = {c.columns.get(), c.nnz, sizeof(std::int32_t)},
-                   .values = {c.values.get(), c.nnz, sizeof(double)},
-                   .on_gpu = true});
-  };
+  const auto inspect = [&](const matrix& c) { found.inspect(arrays_of(c)); };
   const auto call = [&] { return multiply(handle, Algorithm, memory, a, b); };
   found.seconds = best_seconds(number(options, "repeats"), call, inspect);
   found.peak_bytes = memory.peak;
@@ -166,6 +236,7 @@ int main(int argc, char** argv) {
   return run({.version = version(),
               .methods = {{"alg1", measure<CUSPARSE_SPGEMM_ALG1>},
                           {"alg2", measure<CUSPARSE_SPGEMM_ALG2>},
-                          {"alg3", measure<CUSPARSE_SPGEMM_ALG3>}}},
+                          {"alg3", measure<CUSPARSE_SPGEMM_ALG3>},
+                          {"reuse", measure<CUSPARSE_SPGEMM_DEFAULT>, "reuse"}}},
              argc, argv);
 }

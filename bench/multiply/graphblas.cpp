@@ -1,4 +1,4 @@
-// Times SuiteSparse:GraphBLAS's GrB_mxm, with the GrB_wait that sorts its rows, by two of its methods.
+// Times SuiteSparse:GraphBLAS's GrB_mxm, with the GrB_wait that sorts its rows, by several of its methods.
 #include <GraphBLAS.h>
 #include <malloc.h>
 
@@ -56,8 +56,18 @@ matrix import_rows(const csr_file& file) {
   return own(made);
 }
 
+/// The same pattern as GraphBLAS best holds a graph: with one value for all entries.
+matrix graph_of(const matrix& weighted, const csr_file& file) {
+  GrB_Matrix made = nullptr;
+  check(GrB_Matrix_new(&made, GrB_BOOL, file.rows, file.cols));
+  check(GrB_Matrix_assign_BOOL(made, weighted.get(), nullptr, true, GrB_ALL, file.rows, GrB_ALL, file.cols,
+                               GrB_DESC_S));
+  check(GrB_Matrix_wait(made, GrB_MATERIALIZE));
+  return own(made);
+}
+
 /// Takes the arrays out of `c`, off the clock. A nearly full result is a bitmap until then.
-void inspect(measurement& found, const matrix& c, std::int64_t rows) {
+void inspect(measurement& found, const matrix& c, std::int64_t rows, bool doubles) {
   GrB_Index* offsets = nullptr;
   GrB_Index* columns = nullptr;
   void* values = nullptr;
@@ -67,7 +77,10 @@ void inspect(measurement& found, const matrix& c, std::int64_t rows) {
   check(GxB_Matrix_unpack_CSR(c.get(), &offsets, &columns, &values, &capacity, &columns_capacity,
                               &values_capacity, nullptr, nullptr, nullptr));
   const auto nnz = static_cast<std::int64_t>(offsets[rows]);
-  found.inspect({.offsets = {offsets, rows + 1}, .columns = {columns, nnz}, .values = {values, nnz}});
+  found.inspect({.offsets = {offsets, rows + 1},
+                 .columns = {columns, nnz},
+                 .values = {values, nnz},
+                 .doubles = doubles});
   counted_heap::free(offsets);
   counted_heap::free(columns);
   counted_heap::free(values);
@@ -78,27 +91,34 @@ measurement measure(const csr_file& a_file, const csr_file& b_file, const settin
   if (const int threads = number(options, "threads"); threads > 0) {
     check(GxB_Global_Option_set_INT32(GxB_GLOBAL_NTHREADS, threads));
   }
-  const matrix a = import_rows(a_file);
+  const bool triangles = options.at("task") == "triangles";
+  const matrix a = triangles ? graph_of(import_rows(a_file), a_file) : import_rows(a_file);
   const matrix b = &a_file == &b_file ? a : import_rows(b_file);
   GrB_Descriptor descriptor = nullptr;
   check(GrB_Descriptor_new(&descriptor));
   const std::shared_ptr<GB_Descriptor_opaque> descriptor_owner{
       descriptor, [](GrB_Descriptor freed) { GrB_Descriptor_free(&freed); }};
   check(GrB_Descriptor_set(descriptor, GxB_AxB_METHOD, Method));
+  if (triangles) {
+    check(GrB_Descriptor_set(descriptor, GrB_MASK, GrB_STRUCTURE));
+    check(GrB_Descriptor_set(descriptor, GrB_INP1, GrB_TRAN));
+  }
 
   measurement found;
   const auto call = [&] {
     const std::size_t before = counted_heap::peak = counted_heap::held;
     GrB_Matrix made = nullptr;
-    check(GrB_Matrix_new(&made, GrB_FP64, a_file.rows, b_file.cols));
+    check(GrB_Matrix_new(&made, triangles ? GrB_INT64 : GrB_FP64, a_file.rows, b_file.cols));
     matrix c = own(made);
-    check(GrB_mxm(made, nullptr, nullptr, GrB_PLUS_TIMES_SEMIRING_FP64, a.get(), b.get(), descriptor));
+    check(GrB_mxm(made, triangles ? a.get() : nullptr, nullptr,
+                  triangles ? GxB_PLUS_PAIR_INT64 : GrB_PLUS_TIMES_SEMIRING_FP64, a.get(), b.get(),
+                  descriptor));
     check(GrB_Matrix_wait(made, GrB_MATERIALIZE));
     found.peak_bytes = counted_heap::peak - before;
     return c;
   };
   found.seconds = best_seconds(number(options, "repeats"), call,
-                               [&](const matrix& c) { inspect(found, c, a_file.rows); });
+                               [&](const matrix& c) { inspect(found, c, a_file.rows, !triangles); });
   return found;
 }
 
@@ -113,6 +133,10 @@ int main(int argc, char** argv) {
   }
   return run(
       {.version = std::to_string(GxB_IMPLEMENTATION_MAJOR) + "." + std::to_string(GxB_IMPLEMENTATION_MINOR),
-       .methods = {{"default", measure<GxB_DEFAULT>}, {"gustavson", measure<GxB_AxB_GUSTAVSON>}}},
+       .methods = {{"default", measure<GxB_DEFAULT>},
+                   {"gustavson", measure<GxB_AxB_GUSTAVSON>},
+                   {"dot", measure<GxB_AxB_DOT>, "triangles"},
+                   {"gustavson", measure<GxB_AxB_GUSTAVSON>, "triangles"},
+                   {"hash", measure<GxB_AxB_HASH>, "triangles"}}},
       argc, argv);
 }

@@ -2,6 +2,7 @@
 
 #include <omp.h>
 
+#include <algorithm>
 #include <charconv>
 #include <filesystem>
 #include <iomanip>
@@ -18,6 +19,7 @@ constexpr std::string_view usage = R"( [OPTION...] NAME.A.csr...
 Times NAME.A.csr times NAME.B.csr, as inputs.py writes them.
   --json                one JSON object a line
   --repeats N           timed calls after the warm-up (3); with 0 the only call is timed
+  --task TASK           product, reuse, top10 or triangles, if the library has it (product)
   --threads N           CPU threads (0 for all)
 )";
 
@@ -29,7 +31,7 @@ struct request {
 
 request parse(const program& timed, const std::vector<std::string>& arguments) {
   request asked{.options = timed.options};
-  asked.options.insert({{"threads", "0"}, {"repeats", "3"}});
+  asked.options.insert({{"task", "product"}, {"threads", "0"}, {"repeats", "3"}});
   for (auto word = arguments.begin(); word != arguments.end(); ++word) {
     if (*word == "--json") {
       asked.json = true;
@@ -43,6 +45,9 @@ request parse(const program& timed, const std::vector<std::string>& arguments) {
       throw std::invalid_argument{*word + " is neither an option nor a file NAME.A.csr"};
     }
   }
+  const std::string& task = asked.options["task"];
+  if (std::ranges::count(timed.methods, task, &method::task) == 0)
+    throw std::invalid_argument{"this program has no --task " + task};
   if (asked.stems.empty()) throw std::invalid_argument{"no product is named"};
   return asked;
 }
@@ -83,6 +88,7 @@ bool time_product(const program& timed, const request& asked, const std::string&
   const std::string name = std::filesystem::path{stem}.filename();
   bool finished = false;
   for (const method& way : timed.methods) {
+    if (way.task != asked.options.at("task")) continue;
     std::ostringstream outcome;
     try {
       const measurement found = way.measure(a, b, asked.options);

@@ -14,7 +14,7 @@
 
 namespace rowmill::bench {
 
-/// Options by name, without their dashes. Every program has "threads" and "repeats".
+/// Options by name, without their dashes. Every program has "task", "threads" and "repeats".
 using settings = std::map<std::string, std::string>;
 
 /// An option's value, which must be a whole number from 0 up.
@@ -24,7 +24,7 @@ struct measurement {
   std::string hardware;  ///< The processor or GPU, if the program knows it.
   double seconds = 0;
   double floor_seconds = 0;
-  std::size_t peak_bytes = 0;
+  std::size_t peak_bytes = 0;  ///< For reuse, what is held between runs besides the result.
   std::size_t result_bytes = 0;
   std::int64_t nnz = 0;
   std::vector<digest> digests;  ///< One for each call.
@@ -36,6 +36,7 @@ struct measurement {
 struct method {
   std::string name;
   std::function<measurement(const csr_file& a, const csr_file& b, const settings& options)> measure;
+  std::string task = "product";  ///< Or one of the others in tasks.py.
 };
 
 struct program {

@@ -1,4 +1,5 @@
-// Times MKL's mkl_sparse_spmm, with and without the mkl_sparse_order that sorts its rows.
+// Times MKL's mkl_sparse_spmm, with and without the mkl_sparse_order that sorts its rows, and the last
+// stage of mkl_sparse_sp2m, which computes values alone.
 #include <mkl_service.h>
 #include <mkl_spblas.h>
 
@@ -12,6 +13,8 @@ namespace rowmill::bench {
 namespace {
 
 using matrix = std::shared_ptr<sparse_matrix>;
+
+constexpr matrix_descr general{SPARSE_MATRIX_TYPE_GENERAL, SPARSE_FILL_MODE_FULL, SPARSE_DIAG_NON_UNIT};
 
 void check(sparse_status_t status) {
   if (status != SPARSE_STATUS_SUCCESS) throw std::runtime_error{"MKL status " + std::to_string(status)};
@@ -62,15 +65,49 @@ std::size_t peak_of(const auto& call) {
   return peak;
 }
 
+struct operands {
+  operands(const csr_file& a_file, const csr_file& b_file)
+      : a{a_file},
+        other{&a_file == &b_file ? nullptr : std::make_unique<operand>(b_file)},
+        b{other ? *other : a} {}
+
+  operand a;
+  std::unique_ptr<operand> other;
+  const operand& b;
+};
+
+measurement measure_reuse(const csr_file& a_file, const csr_file& b_file, const settings& options) {
+  if (const int threads = number(options, "threads"); threads > 0) mkl_set_num_threads(threads);
+  const operands given{a_file, b_file};
+  sparse_matrix_t c = nullptr;
+  const auto stage = [&](sparse_request_t request) {
+    check(mkl_sparse_sp2m(SPARSE_OPERATION_NON_TRANSPOSE, general, given.a.handle.get(),
+                          SPARSE_OPERATION_NON_TRANSPOSE, general, given.b.handle.get(), request, &c));
+    return c;
+  };
+  const matrix owner{stage(SPARSE_STAGE_NNZ_COUNT), mkl_sparse_destroy};
+  stage(SPARSE_STAGE_FINALIZE_MULT_NO_VAL);
+
+  measurement found;
+  const auto inspect_sorted_copy = [&](sparse_matrix_t result) {
+    sparse_matrix_t made = nullptr;
+    check(mkl_sparse_copy(result, general, &made));
+    const matrix copy{made, mkl_sparse_destroy};
+    check(mkl_sparse_order(made));
+    inspect(found, copy);
+  };
+  found.seconds = best_seconds(
+      number(options, "repeats"), [&] { return stage(SPARSE_STAGE_FINALIZE_MULT); }, inspect_sorted_copy);
+  return found;
+}
+
 template <bool Sorted>
 measurement measure(const csr_file& a_file, const csr_file& b_file, const settings& options) {
   if (const int threads = number(options, "threads"); threads > 0) mkl_set_num_threads(threads);
-  const operand a{a_file};
-  const auto other = &a_file == &b_file ? nullptr : std::make_unique<operand>(b_file);
-  const operand& b = other ? *other : a;
+  const operands given{a_file, b_file};
   const auto call = [&] {
     sparse_matrix_t made = nullptr;
-    check(mkl_sparse_spmm(SPARSE_OPERATION_NON_TRANSPOSE, a.handle.get(), b.handle.get(), &made));
+    check(mkl_sparse_spmm(SPARSE_OPERATION_NON_TRANSPOSE, given.a.handle.get(), given.b.handle.get(), &made));
     matrix c{made, mkl_sparse_destroy};
     if (Sorted) check(mkl_sparse_order(made));
     return c;
@@ -93,6 +130,8 @@ int main(int argc, char** argv) {
   MKLVersion version{};
   mkl_get_version(&version);
   return run({.version = std::to_string(version.MajorVersion) + "." + std::to_string(version.UpdateVersion),
-              .methods = {{"sorted", measure<true>}, {"unsorted", measure<false>}}},
+              .methods = {{"sorted", measure<true>},
+                          {"unsorted", measure<false>},
+                          {"numeric", measure_reuse, "reuse"}}},
              argc, argv);
 }

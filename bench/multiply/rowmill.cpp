@@ -1,7 +1,9 @@
-// Times rowmill's product, from checked operands in the executor's memory to a sorted result there.
+// Times rowmill's product or a plan's run, from checked operands in the executor's memory to a sorted result
+// there.
 #include <rowmill/core/devices.hpp>
 #include <rowmill/core/version.hpp>
 #include <rowmill/sparse/multiply.hpp>
+#include <rowmill/sparse/plan.hpp>
 
 #include <algorithm>
 #include <complex>
@@ -72,6 +74,32 @@ result_arrays arrays_of(const any_csr_view& c) {
           .on_gpu = c.memory == memory_kind::device};
 }
 
+/// The values are wiped between runs, so each digest is of that run's work.
+measurement measure_reuse(const any_executor& exec, const any_csr& a, const any_csr& b, int repeats) {
+  any_multiply_plan plan{exec, a, b, a.view().value_type};
+  any_csr c = plan.make_result();
+  fence(exec);
+  const auto call = [&] {
+    plan.run(values_of(a.view()), values_of(b.view()), values_of(c));
+    fence(exec);
+    return c.view();
+  };
+  measurement found;
+  found.seconds = best_seconds(repeats, call, [&](const any_csr_view& result) {
+    found.inspect(arrays_of(result));
+    zero_bytes(exec, c.values(), result.nnz * size_of(result.value_type));
+    fence(exec);
+  });
+  found.peak_bytes = plan.bytes();
+  return found;
+}
+
+multiply_options options_for(const std::string& task, const any_csr& a) {
+  if (task == "top10") return {.top_k = 10};
+  if (task == "triangles") return {.transpose_b = true, .mask = a, .semiring = semiring_kind::plus_pair};
+  return {};
+}
+
 template <class Executor>
 measurement measure_on(const Executor& plain, const csr_file& a_file, const csr_file& b_file,
                        const settings& options) {
@@ -79,23 +107,26 @@ measurement measure_on(const Executor& plain, const csr_file& a_file, const csr_
   const any_csr other = &a_file == &b_file ? any_csr{{}, structure::sorted} : upload(plain, b_file, options);
   const any_csr& b = &a_file == &b_file ? a : other;
   fence(plain);
+  const std::string& task = options.at("task");
+  const int repeats = number(options, "repeats");
+  if (task == "reuse") return measure_reuse(plain, a, b, repeats);
 
   const auto tracker =
       std::make_shared<tracking_resource<typename Executor::memory_space>>(resource_of(plain));
   Executor tracked = plain;
   tracked.memory = tracker;
   const any_executor exec{tracked};
+  const multiply_options asked = options_for(task, a);
   const auto call = [&] {
-    any_csr c = multiply(exec, a.view(), b.view());
+    any_csr c = multiply(exec, a.view(), b.view(), asked);
     fence(exec);
     return c;
   };
 
   measurement found;
-  const int repeats = number(options, "repeats");
   found.seconds = best_seconds(repeats, call, [&](const any_csr& c) { found.inspect(arrays_of(c)); });
   found.peak_bytes = tracker->peak_bytes();
-  if (repeats > 0) {
+  if (repeats > 0 && task == "product") {
     found.floor_seconds = floor_seconds(plain, bytes_of(a) + bytes_of(b), found.result_bytes, repeats);
   }
   return found;
@@ -124,7 +155,10 @@ measurement measure(const csr_file& a, const csr_file& b, const settings& option
 int main(int argc, char** argv) {
   using namespace rowmill::bench;
   return run({.version = std::string{rowmill::version()},
-              .methods = {{"default", measure}},
+              .methods = {{"default", measure},
+                          {"default", measure, "reuse"},
+                          {"default", measure, "top10"},
+                          {"default", measure, "triangles"}},
               .options = {{"device", "cpu"}, {"type", "f64"}, {"column-bits", "32"}},
               .help = help},
              argc, argv);

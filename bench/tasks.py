@@ -1,0 +1,48 @@
+"""What run.py can time: the plain product, and three uses of its plans and options."""
+
+from dataclasses import dataclass
+
+from results import Column
+
+# rowmill's plain product of the same operands, on the same device.
+PLAIN = Column("plain product", "rowmill-plain", ("default",))
+
+
+@dataclass(frozen=True)
+class Task:
+    title: str
+    workloads: list[str]  # What is timed when nothing is named.
+    peers: dict[str, list[str]]  # For each device.
+    columns: tuple[Column, ...] = ()
+
+
+TASKS = {
+    "product": Task(
+        "The product", ["all"], {"cpu": ["mkl", "graphblas", "scipy"], "cuda": ["cusparse", "rowmill-cpu"]}
+    ),
+    "reuse": Task(
+        "Reuse",
+        ["all"],
+        {"cpu": ["mkl", "rowmill-plain"], "cuda": ["cusparse", "rowmill-plain"]},
+        (
+            PLAIN,
+            Column("cuSPARSE", "cusparse", ("reuse",), rival=True),
+            Column("MKL", "mkl", ("numeric",), rival=True),
+        ),
+    ),
+    "top10": Task(
+        "Top 10",
+        ["documents"],
+        {"cpu": ["sparse_dot_topn", "rowmill-plain"], "cuda": ["rowmill-cpu", "rowmill-plain"]},
+        (
+            Column(PLAIN.title, PLAIN.library, PLAIN.methods, rival=True),
+            Column("sparse_dot_topn", "sparse_dot_topn", ("unsorted",), rival=True),
+        ),
+    ),
+    "triangles": Task(
+        "Triangles",
+        ["rmat"],
+        {"cpu": ["graphblas"], "cuda": ["rowmill-cpu"]},
+        (Column("GraphBLAS", "graphblas", ("dot", "gustavson", "hash"), rival=True),),
+    ),
+}
