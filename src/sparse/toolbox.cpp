@@ -192,7 +192,8 @@ any_csr add(const any_executor& exec, const any_scalar& alpha, const any_csr_vie
   return {with_kernels<toolbox_kernels>(exec,
                                         [&](auto kernels, auto& on) {
                                           return kernels.add(on, left_factor, left.view(), right_factor,
-                                                             right.view());
+                                                             right.view(),
+                                                             promote(a.column_type, b.column_type));
                                         }),
           structure::sorted};
 }

@@ -1,5 +1,5 @@
 target_sources(rowmill PRIVATE
-  block_cut.cpp block_driver.cpp block_sinks.cpp block_sources.cpp cut.cpp driver.cpp entry.cpp formula.cpp
+  block_cut.cpp block_driver.cpp block_sinks.cpp block_sources.cpp cut.cpp driver.cpp entry.cpp
   in_place.cpp kernels.cpp operands.cpp passes.cpp request.cpp row_block.cpp sinks.cpp validate.cpp windows.cpp)
 if(ROWMILL_CUDA)
   target_sources(rowmill PRIVATE kernels.cu passes.cu)

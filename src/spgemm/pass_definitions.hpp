@@ -1,5 +1,5 @@
 // The bodies of passes.hpp, compiled by passes.cpp for the CPU and by passes.cu for the GPU. Work is shared
-// out by entries, and an entry finds its partner in another matrix by searching the same row there.
+// out by entries where rows may be long.
 #pragma once
 
 #include <rowmill/parallel/range.hpp>
@@ -40,59 +40,6 @@ void passes<Executor>::conjugate(const void* from, void* to, type_id type, std::
                              : conjugate_values<double>(exec, from, to, count);
 }
 
-/// Moves each entry on by the number of D's entries that come before it and have no partner.
-template <class Executor, class Value>
-void merge_entries(const Executor& exec, const any_csr_view& matrix, const any_csr_view& d,
-                   sparse::selection_view lone, typed_factor<Value> beta, const any_csr_arrays& sum) {
-  const pattern_reader own{matrix};
-  const pattern_reader added{d};
-  const sparse::entry_writer out = sparse::entries_of(sum);
-  const auto* own_values = static_cast<const Value*>(matrix.values);
-  const auto* d_values = static_cast<const Value*>(d.values);
-  auto* values = static_cast<Value*>(sum.values.data());
-  sparse::for_each_entry(
-      exec, own.offsets, 0, matrix.nnz, ROWMILL_LAMBDA(std::int64_t row, std::int64_t entry) {
-        const std::int64_t column = own.columns[entry];
-        const std::int64_t partner = added.find(row, column);
-        const std::int64_t place = entry + lone.before(partner);
-        out.set_column(place, column);
-        if (values == nullptr) return;
-        const bool shared = partner < added.offsets[row + 1] && added.columns[partner] == column;
-        values[place] = shared ? with_addend(own_values + entry, beta, d_values, partner) : own_values[entry];
-      });
-  sparse::for_each_entry(
-      exec, added.offsets, 0, d.nnz, ROWMILL_LAMBDA(std::int64_t row, std::int64_t entry) {
-        if (!lone.has(entry)) return;
-        const std::int64_t place = own.find(row, added.columns[entry]) + lone.before(entry);
-        out.set_column(place, added.columns[entry]);
-        if (values != nullptr) values[place] = with_addend<Value>(nullptr, beta, d_values, entry);
-      });
-}
-
-template <class Executor>
-any_csr_arrays passes<Executor>::add(const any_csr_view& matrix, const any_csr_view& d, const factor& beta,
-                                     type_id column_type) const {
-  const pattern_reader own{matrix};
-  const pattern_reader added{d};
-  const auto picked = sparse::select_entries(
-      exec, d,
-      ROWMILL_LAMBDA(std::int64_t row, std::int64_t entry) { return !own.has(row, added.columns[entry]); });
-  const sparse::selection_view lone = picked.view();
-  any_csr_arrays sum = sparse::allocate_csr(exec, "a block of the result", matrix.rows, matrix.cols,
-                                            matrix.nnz + picked.count, column_type, matrix.value_type);
-  std::int64_t* offsets = offsets_of(sum);
-  parallel_for(
-      range_policy{exec, matrix.rows + 1}, ROWMILL_LAMBDA(std::int64_t row) {
-        offsets[row] = own.offsets[row] + lone.before(added.offsets[row]);
-      });
-  // A graph has no values to write, so the kernel of any type serves it.
-  const type_id type = matrix.value_type == type_id::none ? type_id::float64 : matrix.value_type;
-  dispatch_value(type, [&]<class Value>(std::type_identity<Value>) {
-    merge_entries(exec, matrix, d, lone, beta.as<Value>(), sum);
-  });
-  return sum;
-}
-
 template <class Executor>
 entry_set passes<Executor>::pick_flagged(const std::uint8_t* flags, std::int64_t count) const {
   return as_entry_set(sparse::select(
@@ -129,7 +76,7 @@ entry_set passes<Executor>::filter(const any_csr_view& matrix, const entry_set& 
   const sparse::index_reader columns = sparse::columns_of(matrix);
   const ordered_values values{matrix.values, matrix.value_type};
   const bool masked = rules.mask.has_value();
-  const pattern_reader mask{rules.mask.value_or(any_csr_view{})};
+  const sparse::sorted_rows mask{rules.mask.value_or(any_csr_view{})};
   const bool complement = rules.complement_mask;
   const bool drop_diagonal = rules.diagonal.has_value();
   const std::int64_t diagonal = rules.diagonal.value_or(0);
@@ -142,7 +89,7 @@ entry_set passes<Executor>::filter(const any_csr_view& matrix, const entry_set& 
         if (thresholded && !values.exceeds(entry, threshold)) return false;
         if (drop_zeros && sparse::number::load(values.data, values.type, entry).is_zero()) return false;
         if (drop_diagonal && columns[entry] == diagonal + row) return false;
-        return !masked || mask.has(row, columns[entry]) != complement;
+        return !masked || mask.find(row, columns[entry]).found != complement;
       }));
 }
 

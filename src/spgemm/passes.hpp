@@ -67,10 +67,6 @@ struct passes {
   /// The type is complex. The two arrays may be the same.
   void conjugate(const void* from, void* to, type_id type, std::int64_t count) const;
 
-  /// The union of the two patterns, with `matrix + beta·d` if `matrix` has values.
-  [[nodiscard]] any_csr_arrays add(const any_csr_view& matrix, const any_csr_view& d, const factor& beta,
-                                   type_id column_type) const;
-
   [[nodiscard]] entry_set pick_flagged(const std::uint8_t* flags, std::int64_t count) const;
   [[nodiscard]] entry_set pick_labelled(const any_csr_view& matrix, column_labels labels) const;
 

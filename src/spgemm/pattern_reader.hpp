@@ -26,11 +26,6 @@ struct pattern_reader {
     return lower_bound(columns, offsets[row], offsets[row + 1], column);
   }
 
-  [[nodiscard]] ROWMILL_FUNCTION bool has(std::int64_t row, std::int64_t column) const {
-    const std::int64_t entry = find(row, column);
-    return entry < offsets[row + 1] && columns[entry] == column;
-  }
-
   [[nodiscard]] ROWMILL_FUNCTION std::int64_t length_within(std::int64_t row, column_range range) const {
     return find(row, range.end) - find(row, range.first);
   }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sparse/operand.hpp"
+#include "sparse/toolbox_kernels.hpp"
 
 namespace rowmill::spgemm {
 namespace {
@@ -31,9 +32,11 @@ void add_d(const request& asked, row_block& block) {
   if (!block.kept.is_all()) block.compact(asked.exec, asked.c.column_type);
   const row_block d =
       row_block::borrowing(asked.exec, *asked.options.add, block.first_row, block.matrix.rows);
-  block = row_block::owning(block.first_row, with_passes(asked.exec, [&](auto run) {
-                              return run.add(block.matrix, d.matrix, asked.beta, asked.c.column_type);
-                            }));
+  any_csr_arrays sum = dispatch_executor(asked.exec, [&]<class Executor>(const Executor& held) {
+    return sparse::toolbox_kernels<Executor>::add(held, {}, block.matrix, asked.beta, d.matrix,
+                                                  asked.c.column_type);
+  });
+  block = row_block::owning(block.first_row, std::move(sum));
 }
 
 void filter(const request& asked, row_block& block) {

@@ -239,7 +239,9 @@ TEST(typed_options, the_result_has_the_semirings_type) {
   EXPECT_THAT([&] { multiply(cpu, a, a, {.semiring = semiring_kind::plus_pair}); },
               fails_with(error_kind::invalid_type, "call count_terms"));
   EXPECT_THAT([&] { multiply(cpu, a, a, {.semiring = semiring_kind::pattern}); },
-              fails_with(error_kind::invalid_type, "gives a graph"));
+              fails_with(error_kind::invalid_type, "call multiply_patterns"));
+  const crs_graph<> pattern = multiply_patterns(cpu, a, counts.graph(), {.drop_diagonal = true});
+  EXPECT_EQ(pattern.nnz(), 2);
 
   double sum = 0;
   multiply_in_blocks(cpu, a, a, [&](std::int64_t /*first_row*/, csr_view<double> block) {

@@ -53,12 +53,20 @@ using product_index = std::common_type_t<typename A::column_type, typename B::co
 inline void require_values_of_type(type_id type, semiring_kind semiring) {
   if (semiring == semiring_kind::pattern) {
     fail(error_kind::invalid_type, "semiring pattern gives a graph, not ", name_of(type),
-         " values: pass the operands' erased()");
+         " values: call multiply_patterns");
   }
   if (semiring == semiring_kind::plus_pair && type != type_id::int64) {
     fail(error_kind::invalid_type, "semiring plus_pair gives i64 values, not ", name_of(type),
-         ": call count_terms, or pass the operands' erased()");
+         ": call count_terms");
   }
+}
+
+inline multiply_options with_semiring(multiply_options options, semiring_kind semiring, const char* call) {
+  if (options.semiring != semiring_kind::plus_times && options.semiring != semiring) {
+    fail(error_kind::invalid_argument, call, " has a semiring of its own, and takes no other");
+  }
+  options.semiring = semiring;
+  return options;
 }
 
 }  // namespace detail
@@ -74,14 +82,20 @@ auto multiply(const Executor& exec, const A& a, const B& b, const multiply_optio
 
 /// The plus-pair product of two matrices or graphs, typed: each entry is the number of its terms.
 template <executor Executor, pattern_on<Executor> A, pattern_on<Executor> B>
-auto count_terms(const Executor& exec, const A& a, const B& b, multiply_options options = {},
+auto count_terms(const Executor& exec, const A& a, const B& b, const multiply_options& options = {},
                  product_size* size = nullptr) {
-  if (options.semiring != semiring_kind::plus_times && options.semiring != semiring_kind::plus_pair) {
-    detail::fail(error_kind::invalid_argument, "count_terms takes no semiring but plus_pair");
-  }
-  options.semiring = semiring_kind::plus_pair;
   return csr_matrix<std::int64_t, detail::product_index<A, B>, typename Executor::memory_space>{
-      multiply(any_executor{exec}, a.erased(), b.erased(), options, size)};
+      multiply(any_executor{exec}, a.erased(), b.erased(),
+               detail::with_semiring(options, semiring_kind::plus_pair, "count_terms"), size)};
+}
+
+/// The pattern of the product of two matrices or graphs, typed: a `crs_graph`.
+template <executor Executor, pattern_on<Executor> A, pattern_on<Executor> B>
+auto multiply_patterns(const Executor& exec, const A& a, const B& b, const multiply_options& options = {},
+                       product_size* size = nullptr) {
+  return crs_graph<detail::product_index<A, B>, typename Executor::memory_space>{
+      multiply(any_executor{exec}, a.erased(), b.erased(),
+               detail::with_semiring(options, semiring_kind::pattern, "multiply_patterns"), size)};
 }
 
 template <executor Executor, pattern_on<Executor> A, pattern_on<Executor> B>
@@ -99,11 +113,7 @@ product_size multiply_in_blocks(const Executor& exec, const A& a, const B& b, Re
   using space = typename Executor::memory_space;
   detail::require_values_of_type(type_id_of<value>, options.semiring);
   const auto typed = [&](std::int64_t first_row, const any_csr_view& block) {
-    const crs_graph_view<index, space> graph{
-        block.cols,
-        {static_cast<const std::int64_t*>(block.offsets), block.rows + 1},
-        {static_cast<const index*>(block.columns), block.nnz},
-        block.known};
+    const auto graph = detail::graph_of<index, space>(block);
     receive(first_row,
             csr_view<value, index, space>{graph, {static_cast<const value*>(block.values), block.nnz}});
   };

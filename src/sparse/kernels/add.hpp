@@ -33,9 +33,10 @@ void write_sum(const Executor& exec, const scaled_matrix<Value>& a, std::int64_t
         const std::int64_t column = a.rows.columns[entry];
         const auto [other, found] = b.rows.find(row, column);
         const std::int64_t place = entry + only_in_b.before(other);
+        to.set_column(place, column);
+        if (sums == nullptr) return;
         Value sum = a.term(entry);
         if (found && !b.weight.is_zero) sum = a.weight.is_zero ? b.term(other) : plus(sum, b.term(other));
-        to.set_column(place, column);
         sums[place] = sum;
       });
   for_each_entry(
@@ -44,31 +45,33 @@ void write_sum(const Executor& exec, const scaled_matrix<Value>& a, std::int64_t
         const std::int64_t column = b.rows.columns[entry];
         const std::int64_t place = a.rows.find(row, column).entry + only_in_b.before(entry);
         to.set_column(place, column);
-        sums[place] = b.term(entry);
+        if (sums != nullptr) sums[place] = b.term(entry);
       });
 }
 
 template <class Executor>
 any_csr_arrays toolbox_kernels<Executor>::add(const Executor& exec, const factor& alpha,
                                               const any_csr_view& a, const factor& beta,
-                                              const any_csr_view& b) {
+                                              const any_csr_view& b, type_id column_type) {
   const sorted_rows left{a};
   const sorted_rows right{b};
   const auto marked = select_entries(
       exec, b, ROWMILL_LAMBDA(std::int64_t row, std::int64_t entry) {
         return !left.find(row, right.columns[entry]).found;
       });
-  any_csr_arrays result = allocate_csr(exec, "the sum", a.rows, a.cols, a.nnz + marked.count,
-                                       promote(a.column_type, b.column_type), a.value_type);
+  any_csr_arrays result =
+      allocate_csr(exec, "the sum", a.rows, a.cols, a.nnz + marked.count, column_type, a.value_type);
   const selection_view only_in_b = marked.view();
   std::int64_t* const offsets = offsets_of(result);
   parallel_for(
       range_policy{exec, a.rows + 1}, ROWMILL_LAMBDA(std::int64_t row) {
         offsets[row] = left.bounds[row] + only_in_b.before(right.bounds[row]);
       });
-  dispatch_value(a.value_type, [&]<class Value>(std::type_identity<Value>) {
-    write_sum<Value>(exec, {alpha, a}, a.nnz, {beta, b}, b.nnz, only_in_b, entries_of(result));
-  });
+  // A graph has no values to write, so the kernel of any type serves it.
+  dispatch_value(a.value_type == type_id::none ? type_id::float64 : a.value_type,
+                 [&]<class Value>(std::type_identity<Value>) {
+                   write_sum<Value>(exec, {alpha, a}, a.nnz, {beta, b}, b.nnz, only_in_b, entries_of(result));
+                 });
   return result;
 }
 
