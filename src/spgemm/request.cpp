@@ -32,6 +32,7 @@ request::request(const any_executor& executor, const any_csr_view& left, const a
       sparse::column_type_for(c.cols, a.column_type == type_id::int64 ? a.column_type : b.column_type);
   c.value_type = wanted == goal::pattern ? type_id::none : result_type(options.semiring, a.value_type);
   c.memory = exec.memory();
+  offset_bytes = array_request{c.rows, sizeof(std::int64_t)}.bytes() + sizeof(std::int64_t);
 
   if (wanted != goal::result) {
     only_bounded = looks_at_values();
@@ -78,7 +79,6 @@ std::size_t request::entry_bytes(std::int64_t nnz) const {
 }
 
 product_size request::size_with(const window_size& counted) const {
-  const std::size_t offset_bytes = array_request{c.rows, sizeof(std::int64_t)}.bytes() + sizeof(std::int64_t);
   return {c.rows,      c.cols, counted.nnz, counted.products, offset_bytes + entry_bytes(counted.nnz),
           only_bounded};
 }

@@ -40,7 +40,8 @@ struct request {
   progress_reporter progress;
   factor alpha{};
   factor beta{};
-  any_csr_view c{};  ///< The result's shape and types.
+  any_csr_view c{};              ///< The result's shape and types.
+  std::size_t offset_bytes = 0;  ///< The result's, which are known to be addressable.
   std::size_t operand_bytes = 0;
   bool only_bounded = false;  ///< Options that look at values were left out.
 
