@@ -1,5 +1,7 @@
 // Picks some of a sequence's elements. A bit for each, and a count for every 64, give any element's place
 // among those picked, so results are allocated at their exact size and written in any order.
+//
+// Several .cu files include this, so what holds a ROWMILL_LAMBDA is static: see docs/kernels.md.
 #pragma once
 
 #include <bit>
@@ -49,8 +51,8 @@ struct selection {
 };
 
 template <class Executor>
-std::int64_t number_words(const Executor& exec,
-                          view<selection_word, 1, typename Executor::memory_space> words) {
+static std::int64_t number_words(const Executor& exec,
+                                 view<selection_word, 1, typename Executor::memory_space> words) {
   std::int64_t count = 0;
   parallel_scan(
       range_policy{exec, words.size()},
@@ -64,7 +66,7 @@ std::int64_t number_words(const Executor& exec,
 
 /// `bits_of(first, count)` gives the bits of 1 to 64 elements.
 template <class Executor, class Bits>
-selection<Executor> select(const Executor& exec, std::int64_t size, const Bits& bits_of) {
+static selection<Executor> select(const Executor& exec, std::int64_t size, const Bits& bits_of) {
   constexpr std::int64_t width = selection_word::width;
   selection<Executor> result{{exec, uninitialized, (size / width) + 1}};
   const auto words = result.words.view();
@@ -101,8 +103,8 @@ selection<Executor> select_entries(const Executor& exec, const any_csr_view& mat
 
 /// A matrix of the picked entries, in their order.
 template <class Executor>
-any_csr_arrays gather_entries(const Executor& exec, std::string_view what, const any_csr_view& matrix,
-                              const selection<Executor>& kept) {
+static any_csr_arrays gather_entries(const Executor& exec, std::string_view what, const any_csr_view& matrix,
+                                     const selection<Executor>& kept) {
   any_csr_arrays result =
       allocate_csr(exec, what, matrix.rows, matrix.cols, kept.count, matrix.column_type, matrix.value_type);
   const selection_view picked = kept.view();
