@@ -2,6 +2,9 @@ find_package(GTest REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 
+# Optimising tests further would cost more time than it saves.
+add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)
+
 # One program for each area, in <build>/tests. Sources that end in .cu are left out without CUDA.
 function(rowmill_add_tests name)
   set(sources ${ARGN})
