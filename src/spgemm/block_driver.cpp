@@ -118,11 +118,12 @@ void block_driver::make(row_range rows) {
     total_.products += all.products();
     split(rows, lengths_of(asked_.options.mask),
           [&](row_range block) { deliver(source_of(block).follow_mask()); });
-  } else if (const std::int64_t k = fused_k(); k > 0 && all.can_keep_largest(k)) {
+  } else if (const std::int64_t k = fused_k(); k > 0 && all.can_keep_largest(k, scratch_beside(rows, k))) {
     total_.products += all.products();
     split(rows, {.each = k}, [&](row_range block) {
       block_source source = block.count == rows.count ? all : source_of(block);
-      if (source.can_keep_largest(k)) return deliver(source.keep_largest(k));
+      const std::size_t scratch = scratch_beside(block, k);
+      if (source.can_keep_largest(k, scratch)) return deliver(source.keep_largest(k, scratch));
       form(block, source);
     });
   } else {
@@ -168,6 +169,12 @@ std::int64_t block_driver::fused_k() const {
   // A back end cannot find the diagonal among renumbered columns, so it keeps one more for the pass to drop.
   const std::int64_t spare = options.drop_diagonal && prepared_.labels.count > 0 ? 1 : 0;
   return std::min(*options.top_k + spare, cost_.longest_row);
+}
+
+/// A block of k entries a row is small, and leaves its room to the back end.
+std::size_t block_driver::scratch_beside(row_range rows, std::int64_t k) const {
+  const std::size_t block_bytes = rows.count * (cost_.row_bytes + (k * cost_.entry_bytes));
+  return std::max(cut_.windows.scratch_bytes, less_or_zero(workspace_bytes_, block_bytes + cut_.least_bytes));
 }
 
 block_source block_driver::source_of(row_range rows) const {

@@ -51,6 +51,7 @@ class block_driver {
   void make(row_range rows);
   std::int64_t form(row_range rows, block_source source);
   [[nodiscard]] std::int64_t fused_k() const;
+  [[nodiscard]] std::size_t scratch_beside(row_range rows, std::int64_t k) const;
   [[nodiscard]] block_source source_of(row_range rows) const;
   void deliver(row_block block);
 

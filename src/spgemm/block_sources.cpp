@@ -94,13 +94,13 @@ row_block block_source::follow_mask() const {
   return block;
 }
 
-bool block_source::can_keep_largest(std::int64_t k) {
+bool block_source::can_keep_largest(std::int64_t k, std::size_t scratch_bytes) {
   return dispatch_executor(exec_, [&](const auto& held) {
-    return spgemm::can_keep_largest(held, patterns(), products(), k, windows_.scratch_bytes);
+    return spgemm::can_keep_largest(held, patterns(), products(), k, scratch_bytes);
   });
 }
 
-row_block block_source::keep_largest(std::int64_t k) const {
+row_block block_source::keep_largest(std::int64_t k, std::size_t scratch_bytes) const {
   const std::int64_t rows = part_.a.rows;
   row_block block =
       row_block::owning(first_row_, sparse::allocate_csr(exec_, "a block of the result", rows, asked_.c.cols,
@@ -112,7 +112,7 @@ row_block block_source::keep_largest(std::int64_t k) const {
   largest_request wanted{k, std::nullopt};
   if (asked_.options.drop_diagonal && part_.labels.count == 0) wanted.diagonal = first_row_;
   dispatch_executor(exec_, [&](const auto& held) {
-    spgemm::keep_largest(held, patterns(), values(), wanted, out, windows_.scratch_bytes);
+    spgemm::keep_largest(held, patterns(), values(), wanted, out, scratch_bytes);
   });
   with_passes(exec_, [&](auto run) {
     run.lay_out_rows({.each = k}, 0, rows, offsets_of(block.storage));

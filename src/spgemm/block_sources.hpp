@@ -23,8 +23,8 @@ class block_source {
 
   [[nodiscard]] row_block follow_mask() const;
 
-  [[nodiscard]] bool can_keep_largest(std::int64_t k);
-  [[nodiscard]] row_block keep_largest(std::int64_t k) const;
+  [[nodiscard]] bool can_keep_largest(std::int64_t k, std::size_t scratch_bytes);
+  [[nodiscard]] row_block keep_largest(std::int64_t k, std::size_t scratch_bytes) const;
 
   [[nodiscard]] std::int64_t products();
 
