@@ -15,17 +15,6 @@ namespace {
 
 using detail::fail;
 
-/// Calls `test`, and puts the operand's name before a fault that it finds.
-template <class Test>
-void blaming(const char* name, Test test) {
-  try {
-    test();
-  } catch (const error& failure) {
-    if (failure.kind() != error_kind::invalid_matrix && failure.kind() != error_kind::invalid_type) throw;
-    fail(failure.kind(), name, ": ", failure.what());
-  }
-}
-
 void validate_operand(const any_executor& exec, const any_csr_view& matrix, const char* name, bool forming) {
   blaming(name, [&] { sparse::require_description(matrix); });
   sparse::require_memory(exec, matrix.memory, name);

@@ -16,6 +16,17 @@ inline type_id result_type(semiring_kind semiring, type_id operand_type) {
   return semiring == semiring_kind::plus_pair ? type_id::int64 : type_id::none;
 }
 
+/// Calls `test`, and puts the operand's name before a fault that it finds.
+template <class Test>
+auto blaming(const char* name, Test test) {
+  try {
+    return test();
+  } catch (const error& failure) {
+    if (failure.kind() != error_kind::invalid_matrix && failure.kind() != error_kind::invalid_type) throw;
+    detail::fail(failure.kind(), name, ": ", failure.what());
+  }
+}
+
 /// Looks at options, sizes, types and memory, but at no array. If `forming`, values are needed too.
 void validate(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
               const multiply_options& options, bool forming);

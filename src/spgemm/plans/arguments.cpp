@@ -9,21 +9,12 @@
 #include "core/memory_checks.hpp"
 #include "sparse/operand.hpp"
 #include "spgemm/operands.hpp"
+#include "spgemm/validate.hpp"
 
 namespace rowmill::spgemm {
 namespace {
 
 using detail::fail;
-
-template <class Test>
-auto blaming(const char* name, Test test) {
-  try {
-    return test();
-  } catch (const error& failure) {
-    if (failure.kind() != error_kind::invalid_matrix && failure.kind() != error_kind::invalid_type) throw;
-    fail(failure.kind(), name, ": ", failure.what());
-  }
-}
 
 bool same_sizes(const any_csr_view& one, const any_csr_view& other) {
   return one.rows == other.rows && one.cols == other.cols && one.nnz == other.nnz;
