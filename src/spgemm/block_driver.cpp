@@ -67,9 +67,11 @@ std::size_t block_driver::allowed_bytes(std::size_t untouched_bytes) const {
     bytes = less_or_zero(bytes, std::min(prepared_.held_bytes, asked_.operand_bytes));
   }
   if (bytes + untouched_bytes < smallest_checked_bytes) return bytes;
+  // Only the host still calls such memory available.
+  const std::size_t promised_bytes = exec_.cpu() != nullptr ? untouched_bytes : 0;
   // A sink may keep as much again.
   constexpr std::size_t parts = 3;
-  return std::min(bytes, less_or_zero(available_bytes(exec_), untouched_bytes) / parts);
+  return std::min(bytes, less_or_zero(available_bytes(exec_), promised_bytes) / parts);
 }
 
 window_size block_driver::sweep(block_sink& out, std::int64_t first_row, std::size_t untouched_bytes) {

@@ -154,7 +154,7 @@ any_csr_arrays collect_blocks(request& asked, window_size& counted) {
   first.hand_over(c);
   if (const std::int64_t missing = c.nnz - first.kept_entries(); missing > 0) {
     writing_sink second{asked.exec, c, first.kept_entries()};
-    blocks.sweep(second, first.kept_rows(), asked.exec.cpu() != nullptr ? asked.entry_bytes(missing) : 0);
+    blocks.sweep(second, first.kept_rows(), asked.entry_bytes(missing));
   }
   return c;
 }
