@@ -206,7 +206,7 @@ ROWMILL_KERNEL_TEST(atomics_lose_no_update) {
 }
 
 #ifdef __CUDACC__
-ROWMILL_KERNEL_TEST(ranges_pass_32_bits) {
+ROWMILL_KERNEL_TEST(large_ranges_pass_32_bits) {
   constexpr int64_t count = (int64_t{1} << 32) + 5;
   const tested_array<int64_t> result{exec, 3};
   const auto found = result.view();

@@ -102,7 +102,7 @@ TEST_P(reorder, sorts_but_cannot_transpose_a_trillion_columns) {
               fails_with(error_kind::out_of_memory, "1099511627776 x 3"));
 }
 
-TEST_P(reorder, transposes_more_columns_than_32_bits_count) {
+TEST_P(reorder, transposes_a_large_number_of_columns_past_32_bits) {
   constexpr std::int64_t high = std::int64_t{1} << 32;
   if (!on_gpu() || resource_of(cuda_executor{})->available() < 10 * high) GTEST_SKIP() << "needs a large GPU";
   const plain_csr<double, std::int64_t> matrix{

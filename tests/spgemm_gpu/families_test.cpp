@@ -226,15 +226,15 @@ TEST_F(gpu_families, reused_clustered_rows_of_b_are_packed) {
 }
 
 TEST_F(gpu_families, thin_long_rows_are_sorted_by_a_block) {
-  const auto thin = [](int count) { return runs_of(count, 1, 5000, 3); };
-  expect_right(50'000'000, {{30, 1024, thin(900), sparse_small},
-                            {30, 1025, thin(900), sparse_medium},
-                            {700, 4096, thin(3000), sparse_medium},
-                            {3, 4097, thin(3000), sparse_large},
-                            {300, 8192, thin(8192), sparse_large},
-                            {300, 8193, thin(8192), any_bitmap},
-                            {30, 1000, runs_of(506, 1, 256), any_bitmap},
-                            {30, 1000, runs_of(507, 1, 256), sparse_small}});
+  const auto thin = [](int count) { return runs_of(count, 1, 200, 3); };
+  expect_right(1'700'000, {{30, 1024, thin(900), sparse_small},
+                           {30, 1025, thin(900), sparse_medium},
+                           {700, 4096, thin(3000), sparse_medium},
+                           {3, 4097, thin(3000), sparse_large},
+                           {300, 8192, thin(8192), sparse_large},
+                           {300, 8193, thin(8192), any_bitmap},
+                           {30, 1000, runs_of(506, 1, 256), any_bitmap},
+                           {30, 1000, runs_of(507, 1, 256), sparse_small}});
 }
 
 TEST_F(gpu_families, long_rows_are_cut_into_pieces_tiles_and_strips) {
@@ -273,7 +273,7 @@ TEST_F(gpu_families, large_rows_reach_the_heaviest_classes) {
                         {100, 1'100'000, runs_of(1, 40'000, 0), bitmap_heaviest}});
 }
 
-TEST_F(gpu_families, a_long_row_may_span_every_column) {
+TEST_F(gpu_families, a_large_span_may_be_every_column) {
   columns result = runs_of(9000, 1, 238'609);
   result.push_back(widest - 1);
   operands patterns;

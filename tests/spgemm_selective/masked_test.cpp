@@ -75,7 +75,7 @@ TEST_P(masked_seam, ignores_products_outside_the_masks_span) {
   expect_right_with_and_without_values(all_ones(6, 4), b, mask);
 }
 
-TEST_P(masked_seam, takes_many_short_rows) {
+TEST_P(masked_seam, takes_a_large_number_of_short_rows) {
   expect_right_with_and_without_values(random_matrix(6000, 300, 12), random_matrix(300, 100, 20),
                                        random_matrix(6000, 100, 9, type_id::float64, 3));
 }
@@ -101,7 +101,7 @@ TEST_P(masked_seam, keeps_zeros_infinities_and_nan) {
     expect_masked(a, b, all_ones(3, 5), {semiring, type_id::float64});
 }
 
-TEST_P(masked_seam, follows_the_mask_on_a_star) {
+TEST_P(masked_seam, follows_the_mask_on_a_large_star) {
   constexpr std::int64_t leaves = 100'000;
   row_patterns rows(leaves + 1, {0});
   rows[0] = stepped(1, leaves);
