@@ -29,16 +29,20 @@ def draw_bars(
     axes.set_axisbelow(True)
 
 
+def use_log_scale(axes: Axes) -> None:
+    axes.set_yscale("log")
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
+    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    axes.yaxis.set_minor_formatter(NullFormatter())
+
+
 def draw_times(axes: Axes, products: list[Product], columns: list[Column]) -> None:
     draw_bars(axes, products, columns, lambda run: 1e3 * run["seconds"])
     floors = {at: 1e3 * run["floor_seconds"] for at, p in enumerate(products) if (run := ROWMILL.best(p))}
     starts, ends = [at - 0.4 for at in floors], [at + 0.4 for at in floors]
     axes.hlines(list(floors.values()), starts, ends, color="black", label="memory floor")
     if floors:
-        axes.set_yscale("log")
-        axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
-        axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        axes.yaxis.set_minor_formatter(NullFormatter())
+        use_log_scale(axes)
 
 
 def draw(results: Results, picture: Path) -> None:
@@ -52,6 +56,9 @@ def draw(results: Results, picture: Path) -> None:
     for (title, products), times, peaks in zip(groups.items(), grid[0], grid[1], strict=True):
         draw_times(times, products, columns)
         draw_bars(peaks, products, columns, peak_of)
+        if peaks.get_ylim()[1] > 10:
+            use_log_scale(peaks)
+            peaks.set_ylim(bottom=0.5)
         times.set_title(title, loc="left", fontsize="medium")
     grid[0][0].set_ylabel("milliseconds (log scale)")
     grid[1][0].set_ylabel("peak memory / result")
