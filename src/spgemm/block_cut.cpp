@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/memory_checks.hpp"
+#include "sparse/structure_kernels.hpp"
 #include "spgemm/passes.hpp"
 #include "spgemm/validate.hpp"
 
@@ -15,6 +16,14 @@ constexpr std::size_t offset_bytes = sizeof(std::int64_t);
 constexpr std::size_t fixed_block_bytes = 4096;
 
 std::int64_t longest_possible_row(const any_csr_view& matrix) { return std::min(matrix.cols, matrix.nnz); }
+
+/// 0 for a matrix with no rows.
+std::int64_t longest_row_of(const any_executor& exec, const any_csr_view& matrix) {
+  const std::int64_t longest = dispatch_executor(exec, [&]<class Executor>(const Executor& held) {
+    return sparse::structure_kernels<Executor>::longest_row(held, matrix);
+  });
+  return std::max<std::int64_t>(longest, 0);
+}
 
 cut cut_windows(const request& asked, const operands& prepared, std::size_t row_bytes, std::size_t bytes) {
   if (asked.has_terms()) {
@@ -61,10 +70,10 @@ block_cost cost_of_blocks(const request& asked, const operands& prepared, bool s
 
 std::int64_t measure_longest_row(const request& asked, const operands& prepared, const block_cost& cost) {
   return with_passes(asked.exec, [&](auto run) {
-    const std::int64_t added = asked.options.add ? run.longest_row(*asked.options.add) : 0;
+    const std::int64_t added = asked.options.add ? longest_row_of(asked.exec, *asked.options.add) : 0;
     if (!asked.has_terms()) return added;
     return added + (cost.follows_mask
-                        ? run.longest_row(*asked.options.mask)
+                        ? longest_row_of(asked.exec, *asked.options.mask)
                         : run.heaviest_row(prepared.a, prepared.b, longest_possible_row(prepared.b)));
   });
 }

@@ -160,20 +160,6 @@ std::int64_t passes<Executor>::rows_within(row_lengths some, row_lengths more, s
 }
 
 template <class Executor>
-std::int64_t passes<Executor>::longest_row(const any_csr_view& matrix) const {
-  const sparse::row_bounds bounds = sparse::bounds_of(matrix);
-  std::int64_t longest = 0;
-  parallel_reduce(
-      range_policy{exec, matrix.rows},
-      ROWMILL_LAMBDA(std::int64_t row, std::int64_t& most) {
-        const std::int64_t length = bounds[row + 1] - bounds[row];
-        if (length > most) most = length;
-      },
-      max_into(longest));
-  return std::max<std::int64_t>(longest, 0);
-}
-
-template <class Executor>
 std::int64_t passes<Executor>::count_products(const any_csr_view& a, std::int64_t first, std::int64_t end,
                                               const any_csr_view& b) const {
   const sparse::index_reader inner = sparse::columns_of(a);

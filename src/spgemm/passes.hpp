@@ -98,8 +98,6 @@ struct passes {
   [[nodiscard]] std::int64_t rows_within(row_lengths some, row_lengths more, std::int64_t first_row,
                                          std::int64_t rows, std::int64_t entries) const;
 
-  [[nodiscard]] std::int64_t longest_row(const any_csr_view& matrix) const;
-
   /// The scalar products of A's entries from `first` to before `end`.
   [[nodiscard]] std::int64_t count_products(const any_csr_view& a, std::int64_t first, std::int64_t end,
                                             const any_csr_view& b) const;
