@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "sparse/number.hpp"
-#include "spgemm/passes.hpp"
+#include "spgemm/passes/passes.hpp"
 
 namespace rowmill::compat {
 namespace {

@@ -5,7 +5,7 @@
 #include "compat/calls.hpp"
 #include "compat/kernels.hpp"
 #include "compat/results.hpp"
-#include "spgemm/passes.hpp"
+#include "spgemm/passes/passes.hpp"
 
 namespace rowmill::compat {
 namespace {

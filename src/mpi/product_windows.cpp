@@ -8,7 +8,7 @@
 #include "spgemm/plans/arguments.hpp"
 #include "spgemm/plans/planned_operand.hpp"
 #include "spgemm/plans/sufficient_limit.hpp"
-#include "spgemm/row_block.hpp"
+#include "spgemm/row_blocks/row_block.hpp"
 
 namespace rowmill::mpi {
 namespace {

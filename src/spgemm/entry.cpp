@@ -4,9 +4,9 @@
 
 #include <utility>
 
-#include "spgemm/block_sinks.hpp"
-#include "spgemm/column_cutoffs.hpp"
 #include "spgemm/in_place.hpp"
+#include "spgemm/row_blocks/block_sinks.hpp"
+#include "spgemm/row_blocks/column_cutoffs.hpp"
 
 namespace rowmill {
 namespace spgemm {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/memory_checks.hpp"
-#include "spgemm/passes.hpp"
+#include "spgemm/passes/passes.hpp"
 #include "spgemm/sinks.hpp"
 
 namespace rowmill::spgemm {

@@ -15,7 +15,7 @@
 #include "sparse/operand.hpp"
 #include "sparse/scratch.hpp"
 #include "spgemm/kept_columns.hpp"
-#include "spgemm/passes.hpp"
+#include "spgemm/passes/passes.hpp"
 #include "spgemm/validate.hpp"
 
 namespace rowmill::spgemm {

@@ -11,7 +11,7 @@
 #include "sparse/scratch.hpp"
 #include "spgemm/bsr/convert.hpp"
 #include "spgemm/operands.hpp"
-#include "spgemm/passes.hpp"
+#include "spgemm/passes/passes.hpp"
 #include "spgemm/plans/arguments.hpp"
 #include "spgemm/plans/planned_operand.hpp"
 #include "spgemm/validate.hpp"

@@ -11,7 +11,7 @@
 #include "spgemm/bsr/convert.hpp"
 #include "spgemm/bsr/limit.hpp"
 #include "spgemm/entry.hpp"
-#include "spgemm/passes.hpp"
+#include "spgemm/passes/passes.hpp"
 #include "spgemm/plans/arguments.hpp"
 #include "spgemm/plans/planned_operand.hpp"
 #include "spgemm/plans/triple_operands.hpp"

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "spgemm/passes.hpp"
+#include "spgemm/passes/passes.hpp"
 
 namespace rowmill::spgemm {
 

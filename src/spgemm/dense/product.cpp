@@ -6,13 +6,13 @@
 
 #include "core/memory_checks.hpp"
 #include "sparse/dense_operand.hpp"
-#include "spgemm/block_driver.hpp"
-#include "spgemm/block_sinks.hpp"
-#include "spgemm/column_cutoffs.hpp"
 #include "spgemm/dense/passes.hpp"
 #include "spgemm/dense/sums.hpp"
 #include "spgemm/dense/target.hpp"
-#include "spgemm/row_block.hpp"
+#include "spgemm/row_blocks/block_driver.hpp"
+#include "spgemm/row_blocks/block_sinks.hpp"
+#include "spgemm/row_blocks/column_cutoffs.hpp"
+#include "spgemm/row_blocks/row_block.hpp"
 #include "spgemm/validate.hpp"
 #include "spgemm/windows.hpp"
 

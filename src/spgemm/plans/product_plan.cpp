@@ -6,7 +6,7 @@
 #include "sparse/operand.hpp"
 #include "sparse/scratch.hpp"
 #include "spgemm/entry.hpp"
-#include "spgemm/passes.hpp"
+#include "spgemm/passes/passes.hpp"
 #include "spgemm/plans/sufficient_limit.hpp"
 #include "spgemm/progress.hpp"
 #include "spgemm/validate.hpp"

@@ -1,7 +1,7 @@
 #include "spgemm/plans/sufficient_limit.hpp"
 
-#include "spgemm/block_cut.hpp"
 #include "spgemm/request.hpp"
+#include "spgemm/row_blocks/block_cut.hpp"
 
 namespace rowmill::spgemm {
 

@@ -10,7 +10,7 @@
 #include "sparse/ordering.hpp"
 #include "spgemm/interruption.hpp"
 #include "spgemm/kept_columns.hpp"
-#include "spgemm/passes.hpp"
+#include "spgemm/passes/passes.hpp"
 
 namespace rowmill::spgemm::pruning {
 namespace {

@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "spgemm/row_block.hpp"
+#include "spgemm/row_blocks/row_block.hpp"
 
 namespace rowmill::spgemm {
 

@@ -1,4 +1,4 @@
-#include "spgemm/column_cutoffs.hpp"
+#include "spgemm/row_blocks/column_cutoffs.hpp"
 
 #include <rowmill/sparse/transpose.hpp>
 
@@ -9,9 +9,9 @@
 #include "core/memory_checks.hpp"
 #include "sparse/operand.hpp"
 #include "sparse/scratch.hpp"
-#include "spgemm/block_driver.hpp"
-#include "spgemm/block_sinks.hpp"
 #include "spgemm/plans/arguments.hpp"
+#include "spgemm/row_blocks/block_driver.hpp"
+#include "spgemm/row_blocks/block_sinks.hpp"
 
 namespace rowmill::spgemm {
 namespace {

@@ -1,3 +1,3 @@
-#include "spgemm/pass_definitions.hpp"
+#include "spgemm/passes/pass_definitions.hpp"
 
 template struct rowmill::spgemm::passes<rowmill::cpu_executor>;

@@ -1,4 +1,4 @@
-#include "spgemm/block_sources.hpp"
+#include "spgemm/row_blocks/block_sources.hpp"
 
 #include <functional>
 #include <utility>

@@ -7,10 +7,10 @@
 #include <cstddef>
 #include <cstring>
 
-#include "spgemm/entry_sets.hpp"
-#include "spgemm/filter_passes.hpp"
+#include "spgemm/passes/entry_sets.hpp"
+#include "spgemm/passes/filter_passes.hpp"
+#include "spgemm/passes/top_k_pass.hpp"
 #include "spgemm/pattern_reader.hpp"
-#include "spgemm/top_k_pass.hpp"
 
 namespace rowmill::spgemm {
 

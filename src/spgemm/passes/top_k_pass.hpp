@@ -12,7 +12,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "spgemm/entry_sets.hpp"
+#include "spgemm/passes/entry_sets.hpp"
 
 namespace rowmill::spgemm {
 namespace top_k {

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "sparse/kernels/selection.hpp"
-#include "spgemm/passes.hpp"
+#include "spgemm/passes/passes.hpp"
 
 namespace rowmill::spgemm {
 

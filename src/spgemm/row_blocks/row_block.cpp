@@ -1,4 +1,4 @@
-#include "spgemm/row_block.hpp"
+#include "spgemm/row_blocks/row_block.hpp"
 
 #include <cmath>
 #include <cstddef>

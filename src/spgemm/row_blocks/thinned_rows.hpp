@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "spgemm/row_block.hpp"
+#include "spgemm/row_blocks/row_block.hpp"
 
 namespace rowmill::spgemm {
 

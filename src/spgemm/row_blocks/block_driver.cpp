@@ -1,11 +1,11 @@
-#include "spgemm/block_driver.hpp"
+#include "spgemm/row_blocks/block_driver.hpp"
 
 #include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "core/memory_checks.hpp"
-#include "spgemm/thinned_rows.hpp"
+#include "spgemm/row_blocks/thinned_rows.hpp"
 #include "spgemm/windows.hpp"
 
 namespace rowmill::spgemm {

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "spgemm/block_cut.hpp"
-#include "spgemm/row_block.hpp"
+#include "spgemm/row_blocks/block_cut.hpp"
+#include "spgemm/row_blocks/row_block.hpp"
 
 namespace rowmill::spgemm {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "spgemm/passes.hpp"
+#include "spgemm/passes/passes.hpp"
 #include "spgemm/request.hpp"
 
 namespace rowmill::spgemm {

@@ -7,9 +7,9 @@
 #include <optional>
 
 #include "sparse/operand.hpp"
-#include "spgemm/block_sources.hpp"
 #include "spgemm/pruning/pair_finder.hpp"
-#include "spgemm/triangle.hpp"
+#include "spgemm/row_blocks/block_sources.hpp"
+#include "spgemm/row_blocks/triangle.hpp"
 
 namespace rowmill::spgemm {
 

@@ -1,9 +1,9 @@
-#include "spgemm/block_sinks.hpp"
+#include "spgemm/row_blocks/block_sinks.hpp"
 
 #include <utility>
 #include <vector>
 
-#include "spgemm/block_driver.hpp"
+#include "spgemm/row_blocks/block_driver.hpp"
 
 namespace rowmill::spgemm {
 namespace {

@@ -11,7 +11,7 @@
 #include "spgemm/column_band.hpp"
 #include "spgemm/formula.hpp"
 #include "spgemm/kernels.hpp"
-#include "spgemm/rank_keys.hpp"
+#include "spgemm/passes/rank_keys.hpp"
 #include "spgemm/scores.hpp"
 
 namespace rowmill::spgemm {

@@ -10,7 +10,7 @@
 #include <type_traits>
 
 #include "sparse/number.hpp"
-#include "spgemm/entry_sets.hpp"
+#include "spgemm/passes/entry_sets.hpp"
 #include "spgemm/pattern_reader.hpp"
 
 namespace rowmill::spgemm {

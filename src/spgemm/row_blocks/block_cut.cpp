@@ -1,11 +1,11 @@
-#include "spgemm/block_cut.hpp"
+#include "spgemm/row_blocks/block_cut.hpp"
 
 #include <algorithm>
 
 #include "core/memory_checks.hpp"
 #include "sparse/longest_row.hpp"
 #include "sparse/scratch.hpp"
-#include "spgemm/passes.hpp"
+#include "spgemm/passes/passes.hpp"
 #include "spgemm/validate.hpp"
 
 namespace rowmill::spgemm {

@@ -1,4 +1,4 @@
-#include "spgemm/thinned_rows.hpp"
+#include "spgemm/row_blocks/thinned_rows.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -13,7 +13,7 @@
 #include "spgemm/cpu/segments.hpp"
 #include "spgemm/cpu/threads.hpp"
 #include "spgemm/cpu/vector_levels.hpp"
-#include "spgemm/rank_keys.hpp"
+#include "spgemm/passes/rank_keys.hpp"
 
 namespace rowmill::spgemm {
 namespace thinning {

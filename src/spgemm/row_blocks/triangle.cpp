@@ -1,4 +1,4 @@
-#include "spgemm/triangle.hpp"
+#include "spgemm/row_blocks/triangle.hpp"
 
 #include <algorithm>
 #include <cmath>
