@@ -11,6 +11,8 @@
 #include <cstdint>
 #include <memory>
 
+#include "spgemm/column_band.hpp"
+
 namespace rowmill::spgemm {
 
 /// The window's rows of A. Terms are added in the stored order of these entries.
@@ -43,6 +45,9 @@ struct window_patterns {
   right_pattern b;
   type_id value_type = type_id::none;  ///< The result's; `none` for the pattern alone.
   semiring_kind semiring = semiring_kind::plus_times;
+  column_band half{};  ///< If it is slanted, `analyse` computes only the entries within it.
+
+  [[nodiscard]] ROWMILL_FUNCTION bool is_halved() const { return half.slanted; }
 };
 
 /// The operands' values, at the positions that their offsets give. Null if the semiring reads none.
@@ -60,7 +65,7 @@ struct window_storage {
 };
 
 struct window_size {
-  std::int64_t products = 0;
+  std::int64_t products = 0;  ///< Of the whole window, even if it is halved.
   std::int64_t nnz = 0;
 };
 

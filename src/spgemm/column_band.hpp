@@ -1,14 +1,10 @@
-// The columns that rows may have, and the CPU's way to compute only those.
+// The columns that rows may have.
 #pragma once
 
 #include <rowmill/sparse/multiply_options.hpp>
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
-#include <memory>
-
-#include "spgemm/backend.hpp"
 
 namespace rowmill::spgemm {
 
@@ -19,10 +15,10 @@ struct column_band {
   bool slanted = false;
 
   /// Where a row's part of a slanted band begins and ends among this many columns.
-  [[nodiscard]] std::int64_t begin_in(std::int64_t row, std::int64_t cols) const {
+  [[nodiscard]] constexpr std::int64_t begin_in(std::int64_t row, std::int64_t cols) const {
     return std::clamp(first, -row, cols - row) + row;
   }
-  [[nodiscard]] std::int64_t end_in(std::int64_t row, std::int64_t cols) const {
+  [[nodiscard]] constexpr std::int64_t end_in(std::int64_t row, std::int64_t cols) const {
     return std::clamp(last, -row - 1, cols - row - 1) + row + 1;
   }
 };
@@ -34,9 +30,5 @@ inline column_band half_of(triangle_kind triangle, std::int64_t diagonal, bool d
   if (triangle == triangle_kind::lower) band.last = diagonal - (drop_diagonal ? 1 : 0);
   return band;
 }
-
-/// Like `analyse`, for the entries within a slanted band. The count of products is still the whole window's.
-std::unique_ptr<window_product> analyse_band(const cpu_executor& exec, const window_patterns& window,
-                                             column_band band, std::size_t scratch_bytes);
 
 }  // namespace rowmill::spgemm

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "sparse/operand.hpp"
-#include "spgemm/column_band.hpp"
 
 namespace rowmill::spgemm {
 namespace {
@@ -94,15 +93,14 @@ void driver::keep_windows_if_room(const sink& out) {
 
 driver::counted_window driver::count_window(window part, sink& out) {
   std::int64_t* offsets = out.offsets_for(part);
-  const window_patterns patterns = patterns_of(prepared_.a, part.first_row, part.rows, a_entries_in(part),
-                                               panel_for(part), prepared_.semiring);
-  const column_band band = half_of(prepared_.half, prepared_.diagonal + part.first_row - part.columns.first,
-                                   prepared_.drop_diagonal);
-  auto product = prepared_.half != triangle_kind::both
-                     ? analyse_band(*back_end_exec_.cpu(), patterns, band, scratch_bytes_)
-                     : dispatch_executor(back_end_exec_, [&](const auto& held) {
-                         return analyse(held, patterns, scratch_bytes_);
-                       });
+  window_patterns patterns = patterns_of(prepared_.a, part.first_row, part.rows, a_entries_in(part),
+                                         panel_for(part), prepared_.semiring);
+  if (prepared_.half != triangle_kind::both) {
+    patterns.half = half_of(prepared_.half, prepared_.diagonal + part.first_row - part.columns.first,
+                            prepared_.drop_diagonal);
+  }
+  auto product = dispatch_executor(back_end_exec_,
+                                   [&](const auto& held) { return analyse(held, patterns, scratch_bytes_); });
   part.size = product->count(offsets);
   return {part, std::move(product)};
 }

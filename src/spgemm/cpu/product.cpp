@@ -4,12 +4,10 @@
 
 #include <algorithm>
 #include <memory>
-#include <optional>
 #include <span>
 #include <utility>
 
 #include "spgemm/backend.hpp"
-#include "spgemm/column_band.hpp"
 #include "spgemm/cpu/accumulators.hpp"
 #include "spgemm/cpu/scratch_array.hpp"
 #include "spgemm/cpu/task_list.hpp"
@@ -36,10 +34,8 @@ std::size_t least_worker_bytes(const window_patterns& window) {
 
 class cpu_product final : public window_product {
  public:
-  cpu_product(const cpu_executor& exec, const window_patterns& window, std::size_t scratch_bytes,
-              std::optional<column_band> band = {})
+  cpu_product(const cpu_executor& exec, const window_patterns& window, std::size_t scratch_bytes)
       : exec_{exec},
-        band_{band},
         spare_bytes_{std::max(scratch_bytes, least_worker_bytes(window))},
         tasks_{exec, window, affordable_threads(window)},
         notes_{exec, tasks_.size()} {
@@ -51,7 +47,7 @@ class cpu_product final : public window_product {
     pass_.b_is_diagonal = overhead_of(window.a, 0, window.a.rows) >= window.b.rows && is_diagonal(window.b);
     spare_bytes_ -= tasks_.threads().threads * bookkeeping_bytes;
     make_workspaces(tasks_.heaviest_row());
-    if (pass_.b_is_diagonal || (!band && prepare_for_repeats())) return;
+    if (pass_.b_is_diagonal || (!window.is_halved() && prepare_for_repeats())) return;
     if (tasks_.products() > tuning::short_row_products * window.a.rows) prepare_for_long_rows();
   }
 
@@ -119,7 +115,8 @@ class cpu_product final : public window_product {
   }
 
   void prepare_for_long_rows() {
-    if (!band_) masks_ = {exec_, pass_.window, tasks_.products(), tasks_.threads(), spare_bytes_};
+    if (!pass_.window.is_halved())
+      masks_ = {exec_, pass_.window, tasks_.products(), tasks_.threads(), spare_bytes_};
     if (masks_.exist()) pass_.masks = &masks_;
     const left_pattern& a = pass_.window.a;
     const std::size_t wanted = tuning::kept_bytes_per_entry * (a.offsets[a.rows] - a.offsets[0]);
@@ -131,13 +128,15 @@ class cpu_product final : public window_product {
     }
   }
 
-  /// Within a band, each row's part is a task of its own.
+  /// In a halved window, each row's part is a task of its own.
   void run(task& work, cut from, cut to) const {
-    if (!band_) return run_task(work, from, to);
+    if (!pass_.window.is_halved()) return run_task(work, from, to);
     const std::int64_t cols = pass_.window.b.cols;
     for (std::int64_t row = from.row; row <= to.row; ++row) {
-      const std::int64_t first = std::max(band_->begin_in(row, cols), row == from.row ? from.column : 0);
-      const std::int64_t end = std::min(band_->end_in(row, cols), row == to.row ? to.column : cols);
+      const std::int64_t first =
+          std::max(pass_.window.half.begin_in(row, cols), row == from.row ? from.column : 0);
+      const std::int64_t end =
+          std::min(pass_.window.half.end_in(row, cols), row == to.row ? to.column : cols);
       if (first < end) run_task(work, {row, first}, {row, end});
       if (row < to.row) work.end_row(row);
     }
@@ -185,7 +184,6 @@ class cpu_product final : public window_product {
   }
 
   cpu_executor exec_;
-  std::optional<column_band> band_;
   std::size_t spare_bytes_;  // Of the scratch, neither held nor set aside.
   pass pass_;
   task_list tasks_;
@@ -205,11 +203,6 @@ window_needs needs_of(const cpu_executor& /*exec*/, const window_patterns& windo
 std::unique_ptr<window_product> analyse(const cpu_executor& exec, const window_patterns& window,
                                         std::size_t scratch_bytes) {
   return std::make_unique<cpu::cpu_product>(exec, window, scratch_bytes);
-}
-
-std::unique_ptr<window_product> analyse_band(const cpu_executor& exec, const window_patterns& window,
-                                             column_band band, std::size_t scratch_bytes) {
-  return std::make_unique<cpu::cpu_product>(exec, window, scratch_bytes, band);
 }
 
 }  // namespace rowmill::spgemm
