@@ -127,7 +127,7 @@ class row_thinner {
   }
 
   [[gnu::noinline]] void add_terms(std::int64_t row, cpu::column_range range) const {
-    const auto [a, b, type, semiring] =
+    const auto [a, b, type, semiring, whole] =
         patterns_of(prepared_.a, 0, prepared_.a.rows, prepared_.a.nnz, prepared_.b);
     const auto* a_values = static_cast<const Real*>(prepared_.a.values);
     const auto* b_values = static_cast<const Real*>(prepared_.b.values);
