@@ -58,26 +58,33 @@ void score_entries(const request& asked, const operands& prepared, row_block& bl
 void filter_values(const request& asked, row_block& block) {
   const multiply_options& options = asked.options;
   if (!options.threshold && !options.drop_zeros && !asked.has_cutoffs) return;
-  value_filter rules{.drop_zeros = options.drop_zeros,
-                     .cutoffs = static_cast<const entry_rank*>(asked.cutoffs.data()),
-                     .first_row = block.first_row};
-  const bool relative = options.relative_to != measure_kind::none;
+  const bool relative = options.threshold && options.relative_to != measure_kind::none;
   const buffer of_rows{asked.exec, relative ? block.matrix.rows : 0, sizeof(double)};
+  auto* thresholds = static_cast<double*>(of_rows.data());
   with_passes(asked.exec, [&](auto run) {
-    if (options.threshold && relative) {
-      auto* thresholds = static_cast<double*>(of_rows.data());
+    if (relative) {
       run.scale_threshold(block.matrix, block.kept, options.threshold->value().real(), options.relative_to,
                           thresholds);
-      rules.row_thresholds = thresholds;
-    } else if (options.threshold) {
-      rules.thresholded = true;
-      rules.threshold = restated(*options.threshold);
     }
-    block.kept = run.filter(block.matrix, block.kept, rules);
+    block.kept = run.filter(block.matrix, block.kept, value_filter_of(asked, block.first_row, thresholds));
   });
 }
 
 }  // namespace
+
+value_filter value_filter_of(const request& asked, std::int64_t first_row, const double* row_thresholds) {
+  const multiply_options& options = asked.options;
+  value_filter rules{.drop_zeros = options.drop_zeros,
+                     .cutoffs = static_cast<const entry_rank*>(asked.cutoffs.data()),
+                     .first_row = first_row};
+  if (options.threshold && options.relative_to != measure_kind::none) {
+    rules.row_thresholds = row_thresholds;
+  } else if (options.threshold) {
+    rules.thresholded = true;
+    rules.threshold = restated(*options.threshold);
+  }
+  return rules;
+}
 
 exact_threshold restated(const any_scalar& threshold) {
   const double real = threshold.value().real();

@@ -32,6 +32,9 @@ struct row_block {
 
 exact_threshold restated(const any_scalar& threshold);
 
+/// The rules for the rows from `first_row` on. A relative threshold is to be found in `row_thresholds`.
+value_filter value_filter_of(const request& asked, std::int64_t first_row, const double* row_thresholds);
+
 /// Applies the options that follow the sum, in the contract's order. D and the mask are sorted. A block with
 /// no values gets only those that look at columns, and one with offsets alone gets none.
 void apply_options(const request& asked, const operands& prepared, row_block& block);
