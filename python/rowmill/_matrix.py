@@ -11,7 +11,7 @@ from ._formats import MOST_INT32, adopted, sparse_like
 from ._native import Csr, Executor
 from ._operands import Operand, blame
 from ._options import Sparse, read_options
-from ._values import BOOL, NAMES, Arithmetic, holder_of, to_result
+from ._values import BOOL, MOST_INT64, NAMES, Arithmetic, holder_of, to_result
 
 # A transpose has an offset for each column, so a product avoids that of a far wider matrix.
 _MOST_COLUMNS_PER_ENTRY = 16
@@ -139,8 +139,7 @@ def _restored(matrix: Sparse, device: str) -> Matrix:
 
 
 def _arithmetic_of(dtype: DType) -> Arithmetic:
-    holder = holder_of(dtype)
-    return Arithmetic(dtype, holder, exact=dtype.kind in "iu" and dtype != holder)
+    return Arithmetic(dtype, holder_of(dtype), exact=dtype.kind in "iu" and dtype.itemsize < 8)
 
 
 def holding(csr: Csr, made_on: Executor, dtype: DType, wide: bool, largest: int = 0) -> Matrix:
@@ -169,16 +168,28 @@ class Resident(Operand):
         """On the executor's device."""
         matrix = self._matrix
         csr = matrix._csr
-        if arithmetic and arithmetic.reads_values and holder_of(self.dtype) != arithmetic.computed:
+        if arithmetic and arithmetic.reads_values and self._must_convert(arithmetic):
             name = NAMES[arithmetic.computed]
-            try:
-                csr = matrix._copy(name, lambda on: matrix._csr.converted(on, name), arithmetic.computed)._csr
-            except (TypeError, ValueError, OverflowError) as failure:
-                blame(failure, self.name)
-                raise
+            csr = matrix._copy(name, lambda on: self._converted(on, arithmetic), arithmetic.computed)._csr
         if executor.device == self.device:
             return csr
         return csr.moved(executor_on(self.device, NUMPY) if executor.device == HOST else executor)
+
+    def _must_convert(self, arithmetic: Arithmetic) -> bool:
+        if self.largest > MOST_INT64:
+            return not arithmetic.takes_any_uint64
+        return holder_of(self.dtype) != arithmetic.computed
+
+    def _converted(self, executor: Executor, arithmetic: Arithmetic) -> Csr:
+        if self.largest > MOST_INT64:
+            # The native layer would take such uint64 values for negative ones.
+            csr = Operand(self.name, self._matrix.to_scipy()).load(executor_on(HOST, NUMPY), arithmetic)
+            return csr if executor.device == HOST else csr.moved(executor)
+        try:
+            return self._matrix._csr.converted(executor, NAMES[arithmetic.computed])
+        except (TypeError, ValueError, OverflowError) as failure:
+            blame(failure, self.name)
+            raise
 
     def kept_transpose(self) -> Operand | None:
         rows, cols = self.shape

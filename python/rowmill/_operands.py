@@ -53,7 +53,7 @@ class Operand:
         self.shape: tuple[int, int] = (1, shape[0]) if self.is_vector else shape
         self.block: tuple[int, int] | None = matrix.blocksize if self.format == "bsr" else None
         self.by_columns = stored.layout == "csc"
-        self.largest = 0  # Under exact arithmetic, `load` bounds the values' magnitudes.
+        self.largest = 0  # `load` bounds the values' magnitudes, for uint64 and under exact arithmetic.
 
     def again(self, name: str) -> "Operand":
         """The same matrix in another place of the product."""
@@ -110,24 +110,24 @@ class Operand:
             values = values[: matrix.nnz]
         if not matrix.check_sorted(executor):
             matrix = matrix.sorted(executor)
-        repeats = len(values) - matrix.nnz
-
-        may_wrap = arithmetic.result == UINT64 and not arithmetic.exact
-        if len(values) and (arithmetic.exact or (unsigned and held == INT64 and not may_wrap)):
+        bounded = arithmetic.exact or (unsigned and held == INT64)
+        if len(values) > matrix.nnz and (bounded or self.dtype == BOOL):
+            matrix, values = self._with_values_in_view(executor, matrix)
+        if len(values) and bounded:
             least, greatest = int(values.min()), int(values.max())
-            if unsigned and least < 0:
+            if unsigned and least < 0 and not arithmetic.takes_any_uint64:
                 raise OverflowError(f'i64 cannot hold the value {least % 2**64}: pass type="f64"')
-            self.largest = max(-least, greatest) * (repeats + 1)
-        if repeats and self.dtype == BOOL:
-            matrix = self._as_truths(executor, matrix)
+            self.largest = 2**64 if unsigned and least < 0 else max(-least, greatest)
         return (
             matrix if held == arithmetic.computed else matrix.converted(executor, NAMES[arithmetic.computed])
         )
 
-    def _as_truths(self, executor: Executor, counts: Csr) -> Csr:
-        library, rows, cols = self.library, counts.rows, counts.cols
+    def _with_values_in_view(self, executor: Executor, summed: Csr) -> tuple[Csr, Array]:
+        """Moves a matrix whose repeats were added into the library's arrays. A sum of truths becomes 1."""
+        library, rows, cols = self.library, summed.rows, summed.cols
         offsets, columns, values = (
-            library.adopt(given, self.device) for given in counts.release(executor, True)
+            library.adopt(given, self.device) for given in summed.release(executor, True)
         )
-        truths = library.cast(values != 0, holder_of(BOOL))
-        return Csr.borrow(rows, cols, library.lend(offsets), library.lend(columns), library.lend(truths))
+        if self.dtype == BOOL:
+            values = library.cast(values != 0, holder_of(BOOL))
+        return Csr.borrow(rows, cols, *map(library.lend, (offsets, columns, values))), values

@@ -21,6 +21,7 @@ BOOL = np.dtype(np.bool_)
 INT32 = np.dtype(np.int32)
 INT64 = TYPES["i64"]
 UINT64 = np.dtype(np.uint64)
+MOST_INT64 = 2**63 - 1
 
 
 class Arithmetic(NamedTuple):
@@ -28,6 +29,11 @@ class Arithmetic(NamedTuple):
     computed: DType  # One of TYPES.
     reads_values: bool = True
     exact: bool = False  # Integers that may not wrap.
+
+    @property
+    def takes_any_uint64(self) -> bool:
+        """Whether a uint64 of 2⁶³ or more may stand as the int64 that has its bits."""
+        return self.result == UINT64 and not self.exact
 
 
 def holder_of(dtype: DType) -> DType:
@@ -82,7 +88,7 @@ def to_result(values: Array, arithmetic: Arithmetic, library: Library) -> Array:
     """The computed values in the result's type."""
     if arithmetic.exact and len(values):
         limits = np.iinfo(arithmetic.result)
-        low, high = int(limits.min), min(int(limits.max), 2**63 - 1)
+        low, high = int(limits.min), min(int(limits.max), MOST_INT64)
         least, greatest = int(values.min()), int(values.max())
         if least < low or greatest > high:
             count = int(((values < low) | (values > high)).sum())

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import rowmill
 import scipy.sparse as sp
-from matrices import FORMATS, assert_same, random_matrix, scrambled, summed
+from matrices import FORMATS, assert_same, in_order, random_matrix, scrambled, summed
 from rowmill import Matrix
 
 A, B, D = random_matrix(12, 8), random_matrix(8, 10), random_matrix(12, 10)
@@ -155,6 +155,19 @@ def test_overflow_is_still_seen():
     with pytest.raises(OverflowError):
         rowmill.multiply(truths, sp.csr_array(halves), top_k=1)
     assert Matrix(A, type="f32").dtype == np.float32
+
+
+def test_uint64_has_its_whole_range(device):
+    a = sp.csr_array(np.array([[2**63 + 3, 2**62], [5, 2**64 - 1]], np.uint64))
+    halves = sp.csr_array(np.full((2, 2), 0.5))
+    held = Matrix(a, device=device)
+    assert_same(held.to_scipy(), a)
+    assert_same(rowmill.multiply(held, held.T).to_scipy(), in_order(a @ a.T))
+    assert_same(rowmill.multiply(halves, held, transpose_b=True), in_order(halves @ a.T))
+    assert_same(Matrix(held, type="f64").to_scipy(), a.astype(float))
+    for options in ({"type": "i64"}, {"top_k": 1}, {"semiring": "max-times"}):
+        with pytest.raises(OverflowError, match="A: i64 cannot hold the value"):
+            rowmill.multiply(held, held, **options)
 
 
 def test_refusals():

@@ -72,6 +72,15 @@ def test_64_bit_integers_wrap_as_numpys_do():
         rowmill.multiply(row([2**32], "u8"), row([2**31 + 1], "u8"), threshold=0)
 
 
+def test_repeats_of_uint64_may_sum_past_int64():
+    a = sp.csr_array((np.full(3, 2**62, np.uint64), [0, 0, 0], [0, 3]), (1, 1))
+    for given in (a, a.tocoo(), rowmill.Matrix(a)):
+        assert rowmill.multiply(row([1], "u8"), given).data == 3 * 2**62
+        assert rowmill.multiply(row([1], "f8"), given).data == 3 * 2**62
+        with pytest.raises(OverflowError, match=f"cannot hold the value {3 * 2**62}"):
+            rowmill.multiply(row([1], "u8"), given, threshold=0)
+
+
 def test_bool_is_or_and(device):
     a = sp.csr_array(np.ones((2, 300), bool))
     a.data[300:] = False
