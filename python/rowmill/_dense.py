@@ -9,6 +9,7 @@ import numpy as np
 
 from ._arrays import HOST, NUMPY, Array, DType, Library, PyTorch, library_of
 from ._devices import chosen_device, executor_on
+from ._options import read_options
 from ._values import TYPES, holder_of
 
 
@@ -45,7 +46,8 @@ class Operands:
         self.device = chosen_device(device, self.home)
         if self.device == HOST != self.home:
             raise ValueError(f"{first_name} is on cuda:{self.home}: move it to the CPU first")
-        self.executor = executor_on(self.device, library if self.home != HOST else NUMPY, threads or 0)
+        count = read_options({"threads": threads}).get("threads", 0)
+        self.executor = executor_on(self.device, library if self.home != HOST else NUMPY, count)
         self.dtype = floating_type(*map(library.dtype, arrays.values()))
         self._first = first
 

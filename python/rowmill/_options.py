@@ -14,14 +14,12 @@ import numpy as np
 
 from ._arrays import DType
 from ._native import Axis, Measure, Score, Semiring, Triangle
-from ._values import TYPES
+from ._values import MOST_INT64, TYPES
 
 Sparse: TypeAlias = Any
 """A sparse array or matrix of SciPy or CuPy, or a sparse tensor of PyTorch."""
 
 Scalar: TypeAlias = complex | np.number[Any]
-
-_MOST = 2**63 - 1
 
 
 class Options(TypedDict, total=False):
@@ -57,29 +55,30 @@ def _as_given(name: str, value: Any) -> Any:
     return value
 
 
-def _flag(name: str, value: Any) -> bool:
-    if not isinstance(value, int | np.bool_ | np.integer):
+def read_flag(name: str, value: Any) -> bool:
+    truth = value.item() if getattr(value, "ndim", None) == 0 else value
+    if not isinstance(truth, int | None):
         raise TypeError(f"{name} must be True or False, not {value!r}")
-    return bool(value)
+    return bool(truth)
 
 
-def _count(name: str, value: Any, most: int = _MOST) -> int:
+def read_count(name: str, value: Any, most: int = MOST_INT64) -> int:
     try:
         return max(-most, min(operator.index(value), most))
     except TypeError:
         raise TypeError(f"{name} must be an integer, not {value!r}") from None
 
 
-def _scalar(name: str, value: Any) -> int | complex:
+def read_scalar(name: str, value: Any) -> int | complex:
     number = value.item() if getattr(value, "ndim", None) == 0 else value
     if not isinstance(number, numbers.Complex):
         raise TypeError(f"{name} must be a number, not {value!r}")
-    if isinstance(number, numbers.Integral) and -_MOST - 1 <= int(number) <= _MOST:
+    if isinstance(number, numbers.Integral) and -MOST_INT64 - 1 <= int(number) <= MOST_INT64:
         return int(number)
     return complex(number)
 
 
-def _choice(choices: type[Enum]) -> Callable[[str, Any], Enum | None]:
+def _read_choice(choices: type[Enum]) -> Callable[[str, Any], Enum | None]:
     """The first choice is the default, and counts as not given."""
 
     def read(name: str, value: Any) -> Enum | None:
@@ -91,26 +90,26 @@ def _choice(choices: type[Enum]) -> Callable[[str, Any], Enum | None]:
     return read
 
 
-def _type(name: str, value: Any) -> DType:
+def _read_type(name: str, value: Any) -> DType:
     for short, dtype in TYPES.items():
         if value in (short, dtype.name) if isinstance(value, str) else dtype == value:
             return dtype
     raise ValueError(f"{name} must be one of {', '.join(TYPES)}, not {value!r}")
 
 
-def _bytes(name: str, value: Any) -> int:
+def _read_bytes(name: str, value: Any) -> int:
     if not isinstance(value, str):
-        size = value if isinstance(value, float) else _count(name, value)
+        size = value if isinstance(value, float) else read_count(name, value)
     elif parts := re.fullmatch(r"(\d+\.?\d*|\.\d+)(?:([kmgt])(b|ib)?|b?)", value.lower().replace(" ", "")):
         size = float(parts[1]) * (1000 if parts[3] == "b" else 1024) ** " kmgt".index(parts[2] or " ")
     else:
         size = -1
     if not (size == 0 or size >= 1):
         raise ValueError(f"{name} must be a number of bytes, or a size such as '512M', not {value!r}")
-    return int(min(size, _MOST))
+    return int(min(size, MOST_INT64))
 
 
-def _callback(name: str, value: Any) -> Callable[[float], bool]:
+def _read_callback(name: str, value: Any) -> Callable[[float], bool]:
     if not callable(value):
         raise TypeError(f"{name} must be a function, not {value!r}")
     return lambda done: (answer := value(done)) is None or bool(answer)
@@ -118,29 +117,29 @@ def _callback(name: str, value: Any) -> Callable[[float], bool]:
 
 _READERS: dict[str, Callable[[str, Any], Any]] = {
     "device": _as_given,
-    "threads": lambda name, value: _count(name, value, 2**31 - 1),
-    "type": _type,
-    "transpose_a": _flag,
-    "transpose_b": _flag,
-    "conjugate_a": _flag,
-    "conjugate_b": _flag,
-    "alpha": _scalar,
-    "beta": _scalar,
+    "threads": lambda name, value: read_count(name, value, 2**31 - 1),
+    "type": _read_type,
+    "transpose_a": read_flag,
+    "transpose_b": read_flag,
+    "conjugate_a": read_flag,
+    "conjugate_b": read_flag,
+    "alpha": read_scalar,
+    "beta": read_scalar,
     "add": _as_given,
     "mask": _as_given,
-    "complement_mask": _flag,
-    "semiring": _choice(Semiring),
-    "triangle": _choice(Triangle),
-    "drop_diagonal": _flag,
-    "score": _choice(Score),
-    "threshold": _scalar,
-    "relative_to": _choice(Measure),
-    "drop_zeros": _flag,
-    "top_k": _count,
-    "per": _choice(Axis),
-    "dense": _flag,
-    "memory_limit": _bytes,
-    "progress": _callback,
+    "complement_mask": read_flag,
+    "semiring": _read_choice(Semiring),
+    "triangle": _read_choice(Triangle),
+    "drop_diagonal": read_flag,
+    "score": _read_choice(Score),
+    "threshold": read_scalar,
+    "relative_to": _read_choice(Measure),
+    "drop_zeros": read_flag,
+    "top_k": read_count,
+    "per": _read_choice(Axis),
+    "dense": read_flag,
+    "memory_limit": _read_bytes,
+    "progress": _read_callback,
 }
 
 

@@ -56,6 +56,8 @@ class _Plan:
         call = self._kind(
             factors, {**self._options, **formula}, Goal.PLAN, self._arithmetic, self._require_planned
         )
+        if "D" in self._operands and not call.add and call.options.get("beta", 1) != 0:
+            raise ValueError("the plan was made with the pattern of D: pass add to each run, or beta=0")
         call.format, call.block = self._result_format
         call.require_no_wrap()
         if out is None:

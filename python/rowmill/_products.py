@@ -159,8 +159,8 @@ def top_k(a: Sparse, b: Sparse, k: int, **options: Unpack[Options]) -> tuple[Arr
 def triple_product(r: Sparse, a: Sparse, p: Sparse | None = None, **options: Unpack[Options]) -> Sparse:
     """The product r·(a·p), with the bits of two calls of `multiply`. `triple_product(a, p)` is pᵀ·(a·p).
 
-    It takes the options of `multiply`, but for transposes, conjugates, "plus-pair" and "pattern". The
-    semiring serves both products, and the other options apply to the second.
+    It takes the options of `multiply`, but for transposes, conjugates, `score`, `per="column"`, "plus-pair"
+    and "pattern". The semiring serves both products, and the other options apply to the second.
 
     >>> a = sp.csr_array([[2.0, -1.0], [-1.0, 2.0]])
     >>> p = sp.csr_array([[1.0], [1.0]])

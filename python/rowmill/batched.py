@@ -5,7 +5,6 @@ Values are float32, float64 or their complex; integers count as float64. Every c
 """
 
 from collections.abc import Iterable
-from operator import index
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -16,7 +15,7 @@ from ._arrays import NUMPY, Array, DType, PyTorch
 from ._dense import Operands, library_for
 from ._devices import name_of
 from ._formats import format_of, indices
-from ._options import Sparse
+from ._options import Sparse, read_count, read_flag, read_scalar
 
 __all__ = ["LineSolver", "Sweeps", "gemm", "solve_tridiagonal"]
 
@@ -47,7 +46,10 @@ def gemm(
            [59., 85.]])
     """
     operands = Operands(device, threads, a=a, b=b, **({} if c is None else {"c": c}))
-    if complex(alpha).imag or complex(beta).imag:
+    alpha, beta = complex(read_scalar("alpha", alpha)), complex(read_scalar("beta", beta))
+    transpose_a, transpose_b = read_flag("transpose_a", transpose_a), read_flag("transpose_b", transpose_b)
+    conjugate_a, conjugate_b = read_flag("conjugate_a", conjugate_a), read_flag("conjugate_b", conjugate_b)
+    if alpha.imag or beta.imag:
         operands.dtype = np.promote_types(operands.dtype, np.complex64)
     shapes = f"a of shape {tuple(a.shape)} by b of shape {tuple(b.shape)}"
     if sorted((a.ndim, b.ndim)) not in ([2, 3], [3, 3]):
@@ -71,9 +73,7 @@ def gemm(
     op_a, left = prepared(a, transpose_a, conjugate_a)
     op_b, right = prepared(b, transpose_b, conjugate_b)
     with operands.writing("c", c) as result:
-        _native.batched_gemm(
-            operands.executor, op_a, op_b, complex(alpha), left, right, complex(beta), result
-        )
+        _native.batched_gemm(operands.executor, op_a, op_b, alpha, left, right, beta, result)
     return c
 
 
@@ -236,7 +236,8 @@ class LineSolver:
         operands.dtype = self._dtype
         if x.ndim not in (1, 2) or (y is not None and y.shape != x.shape):
             raise ValueError(f"x must be a vector or a matrix, and y must have its shape, {tuple(x.shape)}")
-        sweeps, omega, report_norms = index(sweeps), float(omega), bool(report_norms)
+        sweeps, omega = read_count("sweeps", sweeps), float(omega)
+        report_norms = read_flag("report_norms", report_norms)
         tolerance = None if tolerance is None else float(tolerance)
         result = operands.empty(tuple(x.shape)) if y is None else y
         with self._lock, operands.writing("y", result) as iterate:

@@ -29,11 +29,11 @@ from . import _native
 from ._arrays import HOST, library_of
 from ._column import ArrowData, Column, Number, Placed, imported, type_name
 from ._devices import executor_on, name_of
-from ._formats import MOST_INT32, sparse_like
+from ._formats import MOST_INT32, adopted, sparse_like
+from ._matrix import operand_of
 from ._native import Reduction
-from ._operands import Operand
 from ._options import Sparse
-from ._values import BOOL, INT32, INT64, Arithmetic, holder_of
+from ._values import BOOL, INT64, Arithmetic, holder_of
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -253,11 +253,7 @@ def from_columns(
 def _wrapped(matrix: _native.Csr, kind: type, home: _native.Executor) -> Sparse:
     library, shape = library_of(kind), (matrix.rows, matrix.cols)
     wide = matrix.rows > MOST_INT32 or matrix.cols > MOST_INT32 or matrix.nnz > MOST_INT32
-    given = matrix.release(home, wide)
-    offsets, indices, values = (library.adopt(array, home.device) for array in given)
-    return sparse_like(
-        kind, library, "csr", shape, offsets, library.cast(indices, INT64 if wide else INT32), values
-    )
+    return sparse_like(kind, library, "csr", shape, *adopted(matrix, home, library, wide))
 
 
 class Triplets(NamedTuple):
@@ -269,7 +265,7 @@ class Triplets(NamedTuple):
 
 
 def to_columns(matrix: Sparse, *, threads: int | None = None) -> Triplets:
-    """A row of the table for each entry of a sparse matrix of SciPy, CuPy or PyTorch, on the matrix's device.
+    """A row of the table for each entry of any matrix that `multiply` takes, on the matrix's device.
 
     They come row by row, or for CSC column by column. Integers and bools become int64.
 
@@ -278,7 +274,7 @@ def to_columns(matrix: Sparse, *, threads: int | None = None) -> Triplets:
     >>> table.to_pydict()
     {'row_indices': [0, 1], 'column_indices': [1, 0], 'values': [2.0, 3.0]}
     """
-    operand = Operand("the matrix", matrix)
+    operand = operand_of("the matrix", matrix)
     executor = executor_on(operand.device, operand.library, _count("threads", threads, 0, 31))
     held = INT64 if operand.dtype == BOOL else holder_of(operand.dtype)
     stored = _native.to_columns(executor, operand.load(executor, Arithmetic(held, held)))

@@ -72,6 +72,9 @@ def test_gemm_refuses_what_it_cannot_do():
         ((a, a, a.astype(np.float32)), {}, TypeError, "c is float32"),
         ((a, a, np.broadcast_to(a, a.shape)), {}, ValueError, "read-only"),
         ((a.tolist(), a), {}, TypeError, "not list"),
+        ((a, a), {"transpose_a": "False"}, TypeError, "transpose_a must be True or False"),
+        ((a, a), {"alpha": [2]}, TypeError, "alpha must be a number"),
+        ((a, a), {"threads": 2.5}, TypeError, "threads must be an integer"),
         ((a.astype(np.float16),) * 2, {}, TypeError, "float16"),
     ]:
         with pytest.raises(kind, match=text):
@@ -147,7 +150,7 @@ def test_the_line_solver_refuses_what_it_cannot_do():
         (lambda: solver.factor(broken), ValueError, "not the plan's"),
         (lambda: solver.apply(np.ones(71)), ValueError, "72 rows"),
         (lambda: solver.apply(np.ones(72) * 1j), TypeError, "x is complex128"),
-        (lambda: solver.apply(np.ones(72), sweeps=1.5), TypeError, "as an integer"),
+        (lambda: solver.apply(np.ones(72), sweeps=1.5), TypeError, "sweeps must be an integer"),
         (lambda: solver.factor(0 * a), ValueError, "row 0 in line 0 is singular"),
     ]:
         with pytest.raises(kind, match=text):

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 import scipy.sparse as sp
-from rowmill import columns
+from rowmill import Matrix, columns
 from rowmill.columns import Column
 
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
@@ -199,6 +199,8 @@ def test_a_table_becomes_scipys_matrix_and_comes_back(device):
     for matrix in (found, found.tocsc(), found.tocoo(), found.astype(np.int16), found > 0):
         again = columns.from_columns(*columns.to_columns(matrix), shape=matrix.shape)
         np.testing.assert_array_equal(again.toarray(), matrix.toarray())
+    table = columns.to_columns(Matrix(found, device=device))
+    assert table.values.to_list() == found.data.tolist()
 
 
 def test_tables_as_users_have_them():

@@ -48,6 +48,8 @@ def test_the_formula_belongs_to_the_run(format, device):
         assert_same(plan.run(a, B, **formula), rowmill.multiply(a, B, transpose_a=True, **formula))
     assert_same(plan.run(a, B, beta=0), rowmill.multiply(a, B, transpose_a=True, add=D, beta=0))
     assert plan.size == rowmill.estimate(a, B, add=D, transpose_a=True)
+    with pytest.raises(ValueError, match="pass add to each run, or beta=0"):
+        plan.run(a, B)
     assert plan.bytes > 0
 
 
