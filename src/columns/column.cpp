@@ -7,6 +7,7 @@
 
 #include "columns/checks.hpp"
 #include "columns/kernels.hpp"
+#include "core/byte_sizes.hpp"
 #include "core/memory_checks.hpp"
 #include "sparse/operand.hpp"
 
@@ -118,8 +119,8 @@ std::vector<buffer> allocate_column(const any_executor& exec, type_id type, std:
                            {{size, size_of(type)}, {nullable ? validity_bytes(size) : 0, 1}});
 }
 
-const std::byte* element_at(const column_view& rows, std::int64_t row) {
-  return static_cast<const std::byte*>(rows.data()) + ((rows.offset() + row) * size_of(rows.type()));
+const void* element_at(const column_view& rows, std::int64_t row) {
+  return advanced(rows.data(), rows.offset() + row, rows.type());
 }
 
 /// Copies into the memory of `owner`, by way of `mover`, which reaches both sides. The copy begins with the
@@ -159,8 +160,8 @@ column concatenate(const any_executor& exec, std::span<const column_view> chunks
   columns::with_kernels(exec, [&](auto kernels, auto& on) {
     std::int64_t first = 0;
     for (const column_view& chunk : chunks) {
-      copy_bytes(exec, static_cast<std::byte*>(to[0].data()) + (first * size_of(type)), exec.memory(),
-                 element_at(chunk, 0), exec.memory(), chunk.size() * size_of(type));
+      copy_bytes(exec, advanced(to[0].data(), first, type), exec.memory(), element_at(chunk, 0),
+                 exec.memory(), chunk.size() * size_of(type));
       if (nullable) kernels.unpack_bits(on, chunk.validity(), chunk.offset(), chunk.size(), flags + first);
       first += chunk.size();
     }

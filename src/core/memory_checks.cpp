@@ -5,6 +5,8 @@
 #include <array>
 #include <charconv>
 
+#include "core/byte_sizes.hpp"
+
 namespace rowmill {
 
 std::string describe_bytes(std::size_t bytes) {
@@ -27,10 +29,8 @@ void fail_out_of_memory(std::string_view what, memory_kind memory, std::size_t n
 }
 
 std::size_t array_request::bytes() const {
-  // Far past any machine, and low enough that a few such sizes add up without wrapping.
-  constexpr std::size_t most_bytes = std::size_t{1} << 60;
   if (count < 0) detail::fail(error_kind::invalid_argument, "an array cannot have ", count, " elements");
-  if (element_bytes != 0 && static_cast<std::size_t>(count) > most_bytes / element_bytes) {
+  if (element_bytes != 0 && static_cast<std::size_t>(count) > most_addressed_bytes / element_bytes) {
     detail::fail(error_kind::out_of_memory, "an array of ", count, " elements of ", element_bytes,
                  " bytes is larger than any memory");
   }

@@ -6,7 +6,6 @@
 
 #include "mpi/kernels.hpp"
 #include "sparse/kernels/entries.hpp"
-#include "spgemm/pattern_reader.hpp"
 
 namespace rowmill::mpi {
 
@@ -28,7 +27,7 @@ ROWMILL_FUNCTION inline void set_mark(std::int64_t* mark) {
 }
 
 ROWMILL_FUNCTION inline std::int64_t count_below(index_list numbers, std::int64_t key) {
-  return spgemm::lower_bound(numbers.at, 0, numbers.size, key);
+  return sparse::first_failing(0, numbers.size, [&](std::int64_t place) { return numbers.at[place] < key; });
 }
 
 /// The key's position, or the numbers' count if they lack it.
@@ -135,13 +134,14 @@ void kernels<Executor>::measure_rows(const any_csr_view& matrix, row_list rows, 
 template <class Executor>
 void kernels<Executor>::copy_rows(const any_csr_view& matrix, row_list rows, const std::int64_t* offsets,
                                   index_range entries, sparse::entry_writer to) const {
-  const spgemm::pattern_reader from{matrix};
+  const sparse::row_bounds bounds = sparse::bounds_of(matrix);
+  const sparse::index_reader columns = sparse::columns_of(matrix);
   const void* values = matrix.values;
   sparse::for_each_entry(
       exec, {{offsets}, rows.size}, entries.first, entries.end,
       ROWMILL_LAMBDA(std::int64_t row, std::int64_t entry) {
-        const std::int64_t source = from.offsets[rows[row]] + (entry - offsets[row]);
-        to.set_column(entry, from.columns[source]);
+        const std::int64_t source = bounds[rows[row]] + (entry - offsets[row]);
+        to.set_column(entry, columns[source]);
         to.copy_value(entry, values, source);
       });
 }
@@ -167,12 +167,13 @@ void kernels<Executor>::copy_blocks(const any_dense_view& dense, row_list blocks
 template <class Executor>
 void kernels<Executor>::weigh_rows(const any_csr_view& a, const std::int64_t* b_offsets,
                                    std::int64_t* weights) const {
-  const spgemm::pattern_reader left{a};
+  const sparse::row_bounds bounds = sparse::bounds_of(a);
+  const sparse::index_reader columns = sparse::columns_of(a);
   parallel_for(
       range_policy{exec, a.rows}, ROWMILL_LAMBDA(std::int64_t row) {
         std::int64_t weight = 1;
-        for (std::int64_t entry = left.offsets[row]; entry < left.offsets[row + 1]; ++entry) {
-          weight += b_offsets[left.columns[entry] + 1] - b_offsets[left.columns[entry]];
+        for (std::int64_t entry = bounds[row]; entry < bounds[row + 1]; ++entry) {
+          weight += b_offsets[columns[entry] + 1] - b_offsets[columns[entry]];
         }
         weights[row] = weight;
       });

@@ -10,7 +10,8 @@
 #include "mpi/matrix_part.hpp"
 #include "mpi/rows.hpp"
 #include "sparse/operand.hpp"
-#include "spgemm/plans/arguments.hpp"
+#include "spgemm/operands.hpp"
+#include "spgemm/validate.hpp"
 
 namespace rowmill::mpi {
 namespace {

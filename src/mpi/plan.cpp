@@ -9,6 +9,7 @@
 #include "mpi/halo.hpp"
 #include "mpi/product_operands.hpp"
 #include "spgemm/plans/product_plan.hpp"
+#include "spgemm/request.hpp"
 #include "spgemm/validate.hpp"
 
 namespace rowmill::mpi {

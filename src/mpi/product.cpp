@@ -5,12 +5,13 @@
 #include <optional>
 #include <utility>
 
+#include "core/byte_sizes.hpp"
 #include "core/memory_checks.hpp"
 #include "mpi/product_windows.hpp"
 #include "sparse/operand.hpp"
 #include "spgemm/entry.hpp"
-#include "spgemm/plans/arguments.hpp"
 #include "spgemm/plans/triple_operands.hpp"
+#include "spgemm/progress.hpp"
 #include "spgemm/validate.hpp"
 
 namespace rowmill::mpi {
@@ -98,8 +99,7 @@ class distributed_product {
                   const any_csr_arrays& c) const {
     const auto copy = [&](const buffer& to, std::int64_t first, const void* from, std::int64_t count,
                           type_id type) {
-      copy_bytes(exec_, static_cast<std::byte*>(to.data()) + (first * size_of(type)), c.memory, from,
-                 c.memory, count * size_of(type));
+      copy_bytes(exec_, advanced(to.data(), first, type), c.memory, from, c.memory, count * size_of(type));
     };
     copy(c.offsets, row, block.offsets, block.rows + 1, type_id::int64);
     add_to_each(exec_, sparse::offsets_of(c) + row, block.rows + 1, entry);

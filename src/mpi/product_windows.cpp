@@ -5,9 +5,9 @@
 
 #include "sparse/longest_row.hpp"
 #include "sparse/operand.hpp"
-#include "spgemm/plans/arguments.hpp"
 #include "spgemm/plans/planned_operand.hpp"
 #include "spgemm/plans/sufficient_limit.hpp"
+#include "spgemm/request.hpp"
 #include "spgemm/row_blocks/row_block.hpp"
 
 namespace rowmill::mpi {
@@ -39,7 +39,7 @@ product_windows::product_windows(team& ranks, const any_executor& exec, const pr
       progress_{exec, asked.options.progress},
       next_rows_{asked.c.rows} {
   progress_.report(0);
-  const std::size_t limit = std::min(asked.options.memory_limit, spgemm::most_limit_bytes);
+  const std::size_t limit = std::min(asked.options.memory_limit, most_addressed_bytes);
   if (limit == 0) return;
   sufficient_bytes_ = ranks.most(static_cast<std::int64_t>(sufficient_limit(reserved_bytes)));
   if (limit <= reserved_bytes + operands_.peak_bytes()) refuse();

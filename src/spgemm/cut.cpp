@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/byte_sizes.hpp"
 #include "spgemm/validate.hpp"
 
 namespace rowmill::spgemm {
@@ -39,7 +40,7 @@ cut share_out(const any_executor& exec, const operands& prepared, staging_cost s
   }
   if (staged) result.least_bytes += (bounds.rows + 1) * staging.row_bytes + longest_row * staging.entry_bytes;
 
-  std::size_t spare = bytes - std::min(bytes, result.least_bytes);
+  std::size_t spare = less_or_zero(bytes, result.least_bytes);
   if (staged && staging.entry_bytes > 0) {
     const auto more_entries = static_cast<std::int64_t>(spare / 2 / staging.entry_bytes);
     result.bounds.c_entries = std::min(bounds.c_entries, longest_row + more_entries);

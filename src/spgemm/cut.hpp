@@ -1,6 +1,8 @@
 // Decides, from sizes alone, how large a window may be and how the workspace is shared out.
 #pragma once
 
+#include <rowmill/parallel/detail/index_box.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -9,6 +11,8 @@
 #include "spgemm/operands.hpp"
 
 namespace rowmill::spgemm {
+
+using detail::divide_up;
 
 inline constexpr std::int64_t unbounded = std::numeric_limits<std::int64_t>::max();
 
@@ -46,9 +50,5 @@ cut choose_cut(const any_executor& exec, const operands& prepared, staging_cost 
 window_patterns patterns_of(const any_csr_view& a, std::int64_t first_row, std::int64_t rows,
                             std::int64_t a_entries, const any_csr_view& b,
                             semiring_kind semiring = semiring_kind::plus_times);
-
-inline std::int64_t divide_up(std::int64_t number, std::int64_t divisor) {
-  return number / divisor + (number % divisor != 0 ? 1 : 0);
-}
 
 }  // namespace rowmill::spgemm

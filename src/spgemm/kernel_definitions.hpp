@@ -5,9 +5,13 @@
 #include <rowmill/parallel/range.hpp>
 
 #include "spgemm/kernels.hpp"
-#include "spgemm/pattern_reader.hpp"
 
 namespace rowmill::spgemm {
+
+ROWMILL_FUNCTION inline std::int64_t length_within(const sparse::sorted_rows& matrix, std::int64_t row,
+                                                   column_range range) {
+  return matrix.find(row, range.end).entry - matrix.find(row, range.first).entry;
+}
 
 template <class Executor>
 void kernels<Executor>::add_constant(std::int64_t* numbers, std::int64_t count, std::int64_t constant) const {
@@ -58,9 +62,7 @@ void kernels<Executor>::rank_columns(const any_csr_view& matrix, column_labels l
   const sparse::entry_writer ranked{.columns = ranks, .column_type = rank_type};
   parallel_for(
       range_policy{exec, matrix.nnz}, ROWMILL_LAMBDA(std::int64_t entry) {
-        ranked.set_column(entry, lower_bound({labels.columns, labels.type}, 0, labels.count, columns[entry]) +
-                                     lower_bound({more_labels.columns, more_labels.type}, 0,
-                                                 more_labels.count, columns[entry]));
+        ranked.set_column(entry, labels.rank_of(columns[entry]) + more_labels.rank_of(columns[entry]));
       });
 }
 
@@ -68,24 +70,23 @@ template <class Executor>
 void kernels<Executor>::label_columns(const any_csr_arrays& matrix, column_labels labels) const {
   const sparse::index_reader ranks{matrix.columns.data(), matrix.column_type};
   const sparse::entry_writer out = sparse::entries_of(matrix);
-  const sparse::index_reader list{labels.columns, labels.type};
   parallel_for(
       range_policy{exec, matrix.nnz},
-      ROWMILL_LAMBDA(std::int64_t entry) { out.set_column(entry, list[ranks[entry]]); });
+      ROWMILL_LAMBDA(std::int64_t entry) { out.set_column(entry, labels[ranks[entry]]); });
 }
 
 template <class Executor>
 void kernels<Executor>::sample_products(const any_csr_view& a, const any_csr_view& b, std::int64_t block_rows,
                                         std::int64_t blocks, double* products) const {
-  const pattern_reader left{a};
+  const sparse::sorted_rows left{a};
   const std::int64_t* b_offsets = offsets_of(b);
   const std::int64_t rows = a.rows;
   parallel_for(
       range_policy{exec, blocks}, ROWMILL_LAMBDA(std::int64_t block) {
         constexpr std::int64_t most_samples = 64;
         const std::int64_t end_row = (block + 1) * block_rows;
-        const std::int64_t first = left.offsets[block * block_rows];
-        const std::int64_t entries = left.offsets[end_row < rows ? end_row : rows] - first;
+        const std::int64_t first = left.bounds[block * block_rows];
+        const std::int64_t entries = left.bounds[end_row < rows ? end_row : rows] - first;
         const std::int64_t samples = entries < most_samples ? entries : most_samples;
         double sum = 0;
         for (std::int64_t sample = 0; sample < samples; ++sample) {
@@ -99,11 +100,11 @@ void kernels<Executor>::sample_products(const any_csr_view& a, const any_csr_vie
 
 template <class Executor>
 std::int64_t kernels<Executor>::count_entries(const any_csr_view& matrix, column_range range) const {
-  const pattern_reader pattern{matrix};
+  const sparse::sorted_rows pattern{matrix};
   std::int64_t total = 0;
   parallel_reduce(
       range_policy{exec, matrix.rows},
-      ROWMILL_LAMBDA(std::int64_t row, std::int64_t& sum) { sum += pattern.length_within(row, range); },
+      ROWMILL_LAMBDA(std::int64_t row, std::int64_t& sum) { sum += length_within(pattern, row, range); },
       total);
   return total;
 }
@@ -111,21 +112,21 @@ std::int64_t kernels<Executor>::count_entries(const any_csr_view& matrix, column
 template <class Executor>
 void kernels<Executor>::slice(const any_csr_view& matrix, column_range range,
                               const any_csr_arrays& panel) const {
-  const pattern_reader whole{matrix};
+  const sparse::sorted_rows whole{matrix};
   const std::int64_t rows = matrix.rows;
   std::int64_t* offsets = offsets_of(panel);
   parallel_for(
       range_policy{exec, rows + 1},
-      ROWMILL_LAMBDA(std::int64_t row) { offsets[row] = row < rows ? whole.length_within(row, range) : 0; });
+      ROWMILL_LAMBDA(std::int64_t row) { offsets[row] = row < rows ? length_within(whole, row, range) : 0; });
   sum_preceding(offsets, rows + 1);
 
-  const pattern_reader part{panel.view()};
+  const sparse::sorted_rows part{panel.view()};
   const sparse::entry_writer out = sparse::entries_of(panel);
   const void* values = matrix.values;
   parallel_for(
       range_policy{exec, panel.nnz}, ROWMILL_LAMBDA(std::int64_t entry) {
-        const std::int64_t row = part.offsets.row_of(entry);
-        const std::int64_t source = whole.find(row, range.first) + entry - part.offsets[row];
+        const std::int64_t row = part.bounds.row_of(entry);
+        const std::int64_t source = whole.find(row, range.first).entry + entry - part.bounds[row];
         out.set_column(entry, whole.columns[source] - range.first);
         out.copy_value(entry, values, source);
       });
@@ -134,13 +135,13 @@ void kernels<Executor>::slice(const any_csr_view& matrix, column_range range,
 template <class Executor>
 void kernels<Executor>::scatter_rows(const any_csr_view& piece, const std::int64_t* starts,
                                      std::int64_t first_column, const any_csr_arrays& whole) const {
-  const pattern_reader part{piece};
+  const sparse::sorted_rows part{piece};
   const sparse::entry_writer out = sparse::entries_of(whole);
   const void* values = piece.values;
   parallel_for(
       range_policy{exec, piece.nnz}, ROWMILL_LAMBDA(std::int64_t entry) {
-        const std::int64_t row = part.offsets.row_of(entry);
-        const std::int64_t target = starts[row] + entry - part.offsets[row];
+        const std::int64_t row = part.bounds.row_of(entry);
+        const std::int64_t target = starts[row] + entry - part.bounds[row];
         out.set_column(target, part.columns[entry] + first_column);
         out.copy_value(target, values, entry);
       });

@@ -16,6 +16,21 @@ struct column_labels {
   const void* columns = nullptr;
   type_id type = type_id::int64;
   std::int64_t count = 0;
+
+  ROWMILL_FUNCTION std::int64_t operator[](std::int64_t rank) const {
+    return sparse::index_reader{columns, type}[rank];
+  }
+
+  /// How many of them lie below a column.
+  [[nodiscard]] ROWMILL_FUNCTION std::int64_t rank_of(std::int64_t column) const {
+    return sparse::first_failing(0, count, [&](std::int64_t rank) { return (*this)[rank] < column; });
+  }
+
+  /// The same, or -1 if the column is not among them.
+  [[nodiscard]] ROWMILL_FUNCTION std::int64_t find(std::int64_t column) const {
+    const std::int64_t rank = rank_of(column);
+    return rank < count && (*this)[rank] == column ? rank : -1;
+  }
 };
 
 /// The columns from `first` to before `end`.

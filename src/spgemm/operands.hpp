@@ -18,6 +18,9 @@ inline constexpr std::int64_t fewest_renumbered_columns = std::int64_t{1} << 18;
 /// A transpose pays an offset for each column.
 inline constexpr std::int64_t most_transposed_columns_per_entry = 2;
 
+/// Stands for an array that does not exist yet, where only sizes and types are judged.
+alignas(std::max_align_t) inline constexpr std::byte unread_array{};
+
 /// Both matrices are sorted and have int64 offsets. B's columns are int32 unless it uses too many.
 struct operands {
   any_csr_view a;

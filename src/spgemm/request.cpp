@@ -1,5 +1,6 @@
 #include "spgemm/request.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/memory_checks.hpp"
@@ -9,11 +10,15 @@
 namespace rowmill::spgemm {
 namespace {
 
-/// With no limit, the contract allows the operands' bytes, this much more, and a part of the result's.
-constexpr std::size_t fixed_workspace_bytes = 16'000'000;
+/// With no limit, the contract adds this part of the result to the workspace.
 constexpr std::size_t result_bytes_per_workspace_byte = 4;
 
 }  // namespace
+
+void fail_limit(std::size_t limit, const char* what, std::size_t needed) {
+  detail::fail(error_kind::out_of_memory, "a memory limit of ", describe_bytes(limit),
+               " is too small for this ", what, "; ", describe_bytes(needed), " would do");
+}
 
 std::size_t available_bytes(const any_executor& exec) {
   return dispatch_executor(exec, [](const auto& held) { return resource_of(held)->available(); });
@@ -49,8 +54,8 @@ request::request(const any_executor& executor, const any_csr_view& left, const a
     options.relative_to = measure_kind::none;
     options.drop_zeros = false;
   } else if (options.semiring == semiring_kind::plus_times) {
-    alpha = factor_of(options.alpha, c.value_type, "alpha");
-    beta = factor_of(options.beta, c.value_type, "beta");
+    alpha = sparse::factor_of(options.alpha, c.value_type, "alpha");
+    beta = sparse::factor_of(options.beta, c.value_type, "beta");
   }
   if (!reads_values(options.semiring)) {
     a = without_values(a);
@@ -119,10 +124,8 @@ product_size request::size_with(const window_size& counted) const {
 }
 
 std::size_t request::workspace_bytes(const operands& prepared) const {
-  // No machine has this much, and sums of such sizes do not wrap.
-  constexpr std::size_t most_bytes = std::size_t{1} << 60;
   if (!limited()) return default_workspace_bytes(prepared);
-  return less_or_zero(std::min(options.memory_limit, most_bytes), prepared.held_bytes + sink_bytes);
+  return less_or_zero(std::min(options.memory_limit, most_addressed_bytes), prepared.held_bytes + sink_bytes);
 }
 
 std::size_t request::default_workspace_bytes(const operands& prepared) const {
@@ -139,10 +142,8 @@ std::size_t request::added_workspace_bytes(std::size_t result_bytes) const {
 
 void request::require_limit_of(std::size_t needed_bytes) const {
   needed_bytes += sink_bytes;
-  if (limited() && needed_bytes > options.memory_limit) {
-    detail::fail(error_kind::out_of_memory, "a memory limit of ", describe_bytes(options.memory_limit),
-                 " is too small for this product; ", describe_bytes(needed_bytes), " would do");
-  }
+  if (limited() && needed_bytes > options.memory_limit)
+    fail_limit(options.memory_limit, "product", needed_bytes);
 }
 
 }  // namespace rowmill::spgemm

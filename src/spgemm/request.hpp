@@ -3,12 +3,12 @@
 
 #include <rowmill/sparse/multiply.hpp>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
+#include "core/byte_sizes.hpp"
+#include "sparse/factor.hpp"
 #include "spgemm/cut.hpp"
-#include "spgemm/formula.hpp"
 #include "spgemm/progress.hpp"
 #include "spgemm/validate.hpp"
 
@@ -21,9 +21,11 @@ enum class goal {
   result,
 };
 
-inline std::size_t less_or_zero(std::size_t bytes, std::size_t taken) {
-  return bytes - std::min(bytes, taken);
-}
+/// With no limit, the contract allows this much workspace however small the matrices are.
+inline constexpr std::size_t fixed_workspace_bytes = 16'000'000;
+
+/// Refuses a memory limit for a call of this name.
+[[noreturn]] void fail_limit(std::size_t limit, const char* what, std::size_t needed);
 
 std::size_t available_bytes(const any_executor& exec);
 
@@ -40,8 +42,8 @@ struct request {
   window_bounds bounds;
   std::int64_t origin;  ///< The column in which the diagonal crosses the first row.
   progress_reporter progress;
-  factor alpha{};
-  factor beta{};
+  sparse::factor alpha{};
+  sparse::factor beta{};
   any_csr_view c{};              ///< The result's shape and types.
   std::size_t offset_bytes = 0;  ///< The result's, which are known to be addressable.
   std::size_t operand_bytes = 0;

@@ -48,6 +48,13 @@ struct score_formula {
     if (kind == score_kind::pearson) sum -= static_cast<double>(length) * (row.mean * column.mean);
     return sum / (row.size * column.size);
   }
+
+  /// Replaces a sum by its score, and returns whether it has one.
+  template <class Real>
+  ROWMILL_FUNCTION bool apply(Real& sum, line_statistics row, line_statistics column) const {
+    sum = static_cast<Real>((*this)(sum, row, column));
+    return row.size != 0 && column.size != 0;
+  }
 };
 
 /// The measures of a row take its values by rising column, and leave out NaN.

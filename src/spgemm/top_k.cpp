@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <utility>
 
+#include "core/byte_sizes.hpp"
 #include "core/dispatch.hpp"
 #include "core/memory_checks.hpp"
 #include "spgemm/ranked_rows.hpp"
@@ -36,14 +37,13 @@ any_top_k_result top_k(const any_executor& exec, const any_csr_view& a, const an
       allocate_together(exec, "the result", {{count, sizeof(std::int64_t)}, {count, size_of(type)}});
   any_top_k_result best{rows, k, std::move(arrays[0]), std::move(arrays[1]), type};
   const auto write_block = [&](std::int64_t first_row, const any_csr_view& block) {
-    const spgemm::row_ranker ranker{
-        sparse::bounds_of(block),
-        sparse::columns_of(block),
-        block.values,
-        type,
-        k,
-        static_cast<std::int64_t*>(best.indices.data()) + (first_row * k),
-        static_cast<std::byte*>(best.scores.data()) + (first_row * k * size_of(type))};
+    const spgemm::row_ranker ranker{sparse::bounds_of(block),
+                                    sparse::columns_of(block),
+                                    block.values,
+                                    type,
+                                    k,
+                                    static_cast<std::int64_t*>(best.indices.data()) + (first_row * k),
+                                    advanced(best.scores.data(), first_row * k, type)};
     dispatch_executor(exec, [&](const auto& held) { spgemm::rank_rows(held, ranker); });
   };
   multiply_in_blocks(exec, a, b, write_block, ranked);

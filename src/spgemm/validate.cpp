@@ -6,8 +6,8 @@
 #include <cmath>
 #include <string>
 
+#include "sparse/factor.hpp"
 #include "sparse/operand.hpp"
-#include "spgemm/formula.hpp"
 #include "spgemm/operands.hpp"
 
 namespace rowmill::spgemm {
@@ -140,8 +140,8 @@ void validate_formula(const multiply_options& options, type_id type) {
   if (!options.add && beta != 1.0 && beta != 0.0)
     fail(error_kind::invalid_argument, "beta needs a matrix to add");
   if (type == type_id::none) return;
-  factor_of(options.alpha, type, "alpha");
-  const bool reads_d = !factor_of(options.beta, type, "beta").is_zero;
+  sparse::factor_of(options.alpha, type, "alpha");
+  const bool reads_d = !sparse::factor_of(options.beta, type, "beta").is_zero;
   if (options.add && reads_d && options.add->value_type != type) {
     fail(error_kind::invalid_type, "the product has ", name_of(type), " values and D has ",
          name_of(options.add->value_type), ": convert them to one type first");
@@ -188,6 +188,15 @@ void require_rows_suffice(const multiply_options& options, const char* call, con
   if (options.score == score_kind::dot && !goes_by_columns(options)) return;
   fail(error_kind::invalid_argument, call, " cannot take ", goes_by_columns(options) ? "per column" : "score",
        ", which needs whole columns: ", advice);
+}
+
+any_csr_view checked_as(const char* name, const any_executor& exec, const any_csr_view& matrix) {
+  sparse::require_memory(exec, matrix.memory, name);
+  return blaming(name, [&] {
+    any_csr_view result = sparse::checked(exec, matrix);
+    if (matrix.known == structure::valid) result.known = check(exec, matrix);  // It may be sorted.
+    return result;
+  });
 }
 
 void check_operands(const any_executor& exec, any_csr_view& a, any_csr_view& b) {

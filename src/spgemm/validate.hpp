@@ -47,6 +47,9 @@ auto blaming(const char* name, Test test) {
 void validate(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
               const multiply_options& options, bool forming);
 
+/// The matrix, known to be valid and in the executor's memory. Errors begin with its name.
+any_csr_view checked_as(const char* name, const any_executor& exec, const any_csr_view& matrix);
+
 /// Checks each operand that is not known to be sorted, and notes in it what was found.
 void check_operands(const any_executor& exec, any_csr_view& a, any_csr_view& b);
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "core/dispatch.hpp"
-#include "spgemm/formula.hpp"
+#include "sparse/factor.hpp"
 #include "spgemm/kernels.hpp"
 
 namespace rowmill::spgemm {
@@ -41,7 +41,7 @@ struct layout_kernels {
   void place(const any_bsr_view& from, placement how, const any_bsr_view& to, void* values) const;
 
   /// Adds β·D to the scaled sums of C. `with_terms` has those blocks of D that have a term. All are sorted.
-  void add_addend(const any_bsr_view& d, const factor& beta, const any_csr_view& with_terms,
+  void add_addend(const any_bsr_view& d, const sparse::factor& beta, const any_csr_view& with_terms,
                   const any_csr_view& c, void* sums) const;
 };
 

@@ -7,35 +7,29 @@
 #include <type_traits>
 
 #include "sparse/kernels/addend.hpp"
+#include "sparse/kernels/entries.hpp"
 #include "spgemm/bsr/layout.hpp"
 
 namespace rowmill::spgemm {
 
-/// Calls `visit(row, entry)` for a run of entries, or for a whole row's in order.
-template <class Visit>
-struct entry_runs {
-  sparse::row_bounds rows;
-  std::int64_t entries;
-  std::int64_t length;  ///< 0 for rows.
-  Visit visit;
+/// `sparse::for_each_entry` in smaller tiles, since each entry is a whole block's work.
+template <class Executor, class Body>
+void for_each_block(const Executor& exec, const any_csr_view& graph, const Body& body) {
+  using tiles = sparse::entry_tiles<1, sparse::is_gpu<Executor> ? 1 : 256, Body>;
+  parallel_for(range_policy{exec, detail::divide_up(graph.nnz, tiles::tile)},
+               tiles{sparse::bounds_of(graph), 0, graph.nnz, body});
+}
 
-  ROWMILL_FUNCTION void operator()(std::int64_t run) const {
-    std::int64_t entry = length == 0 ? rows[run] : run * length;
-    const std::int64_t end = length == 0 ? rows[run + 1] : entry + length;
-    std::int64_t row = length == 0 ? run : rows.row_of(entry);
-    for (; entry < end && entry < entries; ++entry) {
-      row = rows.row_from(entry, row);
-      visit(row, entry);
-    }
+/// Calls `body(row, entry)` for a row's entries, in their order.
+template <class Body>
+struct whole_row_of_blocks {
+  sparse::row_bounds bounds;
+  Body body;
+
+  ROWMILL_FUNCTION void operator()(std::int64_t row) const {
+    for (std::int64_t entry = bounds[row]; entry < bounds[row + 1]; ++entry) body(row, entry);
   }
 };
-
-template <class Executor, class Visit>
-void for_each_entry(const Executor& exec, const any_csr_view& graph, bool in_order, Visit visit) {
-  constexpr std::int64_t length = std::is_same_v<Executor, cpu_executor> ? 256 : 1;
-  parallel_for(range_policy{exec, in_order ? graph.rows : (graph.nnz + length - 1) / length},
-               entry_runs<Visit>{sparse::bounds_of(graph), graph.nnz, in_order ? 0 : length, visit});
-}
 
 struct entry_splitter {
   sparse::row_bounds rows;
@@ -114,7 +108,7 @@ struct block_adder {
   sparse::index_reader columns;
   const Value* addend;
   std::int64_t block_size;
-  typed_factor<Value> beta;
+  sparse::typed_factor<Value> beta;
   sparse::sorted_rows with_terms;
   sparse::sorted_rows c;
   Value* sums;
@@ -139,7 +133,7 @@ void layout_kernels<Executor>::split(const any_csr_view& graph, std::int64_t dow
         const std::int64_t above = part % down == 0 ? 0 : part % down * (rows[row + 1] - rows[row]);
         offsets[part] = ((rows[row] * down) + above) * across;
       });
-  for_each_entry(exec, graph, false,
+  for_each_block(exec, graph,
                  entry_splitter{rows, sparse::columns_of(graph), down, across, sparse::entries_of(parts)});
 }
 
@@ -169,11 +163,8 @@ void layout_kernels<Executor>::renumber(const any_csr_view& graph, std::int64_t 
   parallel_for(
       range_policy{exec, graph.nnz}, ROWMILL_LAMBDA(std::int64_t entry) {
         const std::int64_t group = given[entry] / across;
-        const auto rank_in = [&](column_labels list) {
-          const sparse::index_reader listed{list.columns, list.type};
-          return sparse::first_failing(0, list.count, [&](std::int64_t at) { return listed[at] < group; });
-        };
-        out.set_column(entry, ((rank_in(labels) + rank_in(more_labels)) * across) + (given[entry] % across));
+        const std::int64_t rank = labels.rank_of(group) + more_labels.rank_of(group);
+        out.set_column(entry, (rank * across) + (given[entry] % across));
       });
 }
 
@@ -182,23 +173,29 @@ void layout_kernels<Executor>::place(const any_bsr_view& from, placement how, co
                                      void* values) const {
   dispatch_value(from.value_type, [&]<class Value>(std::type_identity<Value>) {
     auto* placed = static_cast<Value*>(values);
-    if (how.repeats) parallel_for(range_policy{exec, to.nnz()}, sum_starter<Value>{placed});
-    for_each_entry(
-        exec, from.graph, how.repeats,
-        block_placer<Value>{sparse::columns_of(from.graph), static_cast<const Value*>(from.values),
-                            how.transposed ? from.block_width : from.block_height,
-                            how.transposed ? from.block_height : from.block_width, how,
-                            sparse::sorted_rows{to.graph}, to.block_height, to.block_width, placed});
+    const block_placer<Value> placer{sparse::columns_of(from.graph),
+                                     static_cast<const Value*>(from.values),
+                                     how.transposed ? from.block_width : from.block_height,
+                                     how.transposed ? from.block_height : from.block_width,
+                                     how,
+                                     sparse::sorted_rows{to.graph},
+                                     to.block_height,
+                                     to.block_width,
+                                     placed};
+    if (!how.repeats) return for_each_block(exec, from.graph, placer);
+    parallel_for(range_policy{exec, to.nnz()}, sum_starter<Value>{placed});
+    parallel_for(range_policy{exec, from.graph.rows},
+                 whole_row_of_blocks<block_placer<Value>>{sparse::bounds_of(from.graph), placer});
   });
 }
 
 template <class Executor>
-void layout_kernels<Executor>::add_addend(const any_bsr_view& d, const factor& beta,
+void layout_kernels<Executor>::add_addend(const any_bsr_view& d, const sparse::factor& beta,
                                           const any_csr_view& with_terms, const any_csr_view& c,
                                           void* sums) const {
   dispatch_value(d.value_type, [&]<class Value>(std::type_identity<Value>) {
-    for_each_entry(
-        exec, d.graph, false,
+    for_each_block(
+        exec, d.graph,
         block_adder<Value>{sparse::columns_of(d.graph), static_cast<const Value*>(d.values),
                            d.block_height * d.block_width, beta.as<Value>(), sparse::sorted_rows{with_terms},
                            sparse::sorted_rows{c}, static_cast<Value*>(sums)});

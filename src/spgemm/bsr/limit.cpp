@@ -4,10 +4,9 @@
 
 #include "sparse/longest_row.hpp"
 #include "sparse/operand.hpp"
-#include "spgemm/plans/arguments.hpp"
 #include "spgemm/plans/planned_operand.hpp"
 #include "spgemm/plans/sufficient_limit.hpp"
-#include "spgemm/plans/triple_batches.hpp"
+#include "spgemm/request.hpp"
 
 namespace rowmill::spgemm {
 namespace {
@@ -80,7 +79,7 @@ std::size_t room_within_limit(const any_executor& exec, bsr_request request, std
     const char* what = request.goal == bsr_goal::plan ? "plan" : request.r ? "triple product" : "product";
     fail_limit(limit, what, held_bytes + least_room);
   }
-  return std::min(limit, most_limit_bytes) - held_bytes;
+  return std::min(limit, most_addressed_bytes) - held_bytes;
 }
 
 }  // namespace rowmill::spgemm

@@ -12,7 +12,6 @@
 #include "spgemm/bsr/convert.hpp"
 #include "spgemm/operands.hpp"
 #include "spgemm/passes/passes.hpp"
-#include "spgemm/plans/arguments.hpp"
 #include "spgemm/plans/planned_operand.hpp"
 #include "spgemm/validate.hpp"
 

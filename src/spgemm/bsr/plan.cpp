@@ -53,15 +53,14 @@ void bsr_product::run(const bsr_values& values, any_mutable_values c,
   if (values.r) require_operand(*given_.r, *values.r);
   require_operand(given_.a, values.a);
   require_operand(given_.b, values.b);
-  factor_of(options.alpha, shape.value_type, "alpha");
-  const factor beta = factor_of(options.beta, shape.value_type, "beta");
+  sparse::factor_of(options.alpha, shape.value_type, "alpha");
+  const sparse::factor beta = sparse::factor_of(options.beta, shape.value_type, "beta");
   if (!d_ && options.add.size != 0) fail_without_addend("add");
   if (!d_ && !beta.is_one && !beta.is_zero) fail_without_addend("beta");
   if (d_ && !beta.is_zero) require_operand(*given_.d, options.add);
 
-  const std::function<bool(double)> unwatched;
-  progress_reporter progress{exec_, unwatched};
-  compute(values, c.data, options, progress);
+  progress_reporter unwatched{exec_};
+  compute(values, c.data, options, unwatched);
 }
 
 namespace {

@@ -12,7 +12,6 @@
 #include "spgemm/bsr/limit.hpp"
 #include "spgemm/entry.hpp"
 #include "spgemm/passes/passes.hpp"
-#include "spgemm/plans/arguments.hpp"
 #include "spgemm/plans/planned_operand.hpp"
 #include "spgemm/plans/triple_operands.hpp"
 #include "spgemm/request.hpp"
@@ -157,7 +156,7 @@ void bsr_product::cut_batches(std::size_t room) {
     const std::size_t operand_bytes =
         block_bytes(given_.r->matrix) + block_bytes(given_.a.matrix) + block_bytes(given_.b.matrix);
     room = given_.goal == bsr_goal::plan
-               ? most_limit_bytes
+               ? most_addressed_bytes
                : less_or_zero(default_triple_workspace_bytes(operand_bytes), bytes_of(inner_));
   }
   any_bsr_view largest{inner_, given_.a.height, given_.b.width, nullptr, given_.a.matrix.value_type};
@@ -239,10 +238,10 @@ void bsr_product::compute(const bsr_values& values, void* sums, const run_option
     }
   }
 
-  const factor alpha = factor_of(options.alpha, c.value_type, "alpha");
+  const sparse::factor alpha = sparse::factor_of(options.alpha, c.value_type, "alpha");
   if (!alpha.is_one) with_passes(exec_, [&](auto pass) { pass.scale(sums, c.value_type, c.nnz(), alpha); });
   if (!d_) return;
-  const factor beta = factor_of(options.beta, c.value_type, "beta");
+  const sparse::factor beta = sparse::factor_of(options.beta, c.value_type, "beta");
   const any_bsr_view d = beta.is_zero
                              ? any_bsr_view{d_->graph(), c.block_height, c.block_width, nullptr, c.value_type}
                              : d_->with(exec_, options.add.data);

@@ -35,7 +35,7 @@ struct finish_element {
   Value* values;
   std::int64_t stride;
   element_rules rules;
-  typed_factor<Value> alpha;
+  sparse::typed_factor<Value> alpha;
 
   ROWMILL_FUNCTION void operator()(std::int64_t row, std::int64_t column) const {
     Value& element = values[(row * stride) + column];
@@ -52,8 +52,7 @@ struct finish_element {
   [[nodiscard]] ROWMILL_FUNCTION Value scored(Value sum, std::int64_t row, std::int64_t column) const {
     const score_inputs& score = rules.score;
     if (score.formula.kind == score_kind::dot) return sum;
-    if (score.rows[row].size == 0 || score.columns[column].size == 0) return 0;
-    return static_cast<Value>(score.formula(sum, score.rows[row], score.columns[column]));
+    return score.formula.apply(sum, score.rows[row], score.columns[column]) ? sum : 0;
   }
 };
 

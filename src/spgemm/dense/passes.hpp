@@ -12,7 +12,7 @@ namespace rowmill::spgemm {
 /// The options that follow the sum and need no pattern, or none but that of `marking_plus_times`.
 struct element_rules {
   bool marked = false;
-  factor alpha{};
+  sparse::factor alpha{};
   bool drop_diagonal = false;
   std::int64_t diagonal = 0;  ///< The column in which it crosses the first row.
   score_inputs score{};       ///< With no labels.

@@ -1,5 +1,7 @@
 #include "spgemm/gpu/schedule.hpp"
 
+#include <rowmill/parallel/detail/index_box.hpp>
+
 #include <algorithm>
 #include <bit>
 #include <climits>
@@ -9,9 +11,7 @@
 namespace rowmill::spgemm::gpu {
 namespace {
 
-constexpr std::int64_t divide_up(std::int64_t number, std::int64_t divisor) {
-  return (number + divisor - 1) / divisor;
-}
+using detail::divide_up;
 
 std::int64_t resident_warps(const device_limits& device) {
   return std::int64_t{device.multiprocessors} * tuning::resident_warps;

@@ -7,7 +7,6 @@
 
 #include "sparse/number.hpp"
 #include "spgemm/passes/entry_sets.hpp"
-#include "spgemm/pattern_reader.hpp"
 
 namespace rowmill::spgemm {
 
@@ -44,21 +43,16 @@ struct scorer {
 
   ROWMILL_FUNCTION std::uint64_t operator()(std::int64_t row, word_part part) const {
     const line_statistics of_row = given.rows[row];
-    if (of_row.size == 0) return 0;
     return part.where([&](std::int64_t entry) {
-      const line_statistics of_column = statistics_of(columns[entry]);
-      values[entry] = static_cast<Real>(given.formula(values[entry], of_row, of_column));
-      return of_column.size != 0;
+      return given.formula.apply(values[entry], of_row, statistics_of(columns[entry]));
     });
   }
 
   [[nodiscard]] ROWMILL_FUNCTION line_statistics statistics_of(std::int64_t column) const {
-    const column_labels labels = given.labels;
-    if (labels.count == 0) return given.columns[column];
-    const sparse::index_reader list{labels.columns, labels.type};
-    const std::int64_t rank = lower_bound(list, 0, labels.count, column);
+    if (given.labels.count == 0) return given.columns[column];
+    const std::int64_t rank = given.labels.find(column);
     // D may use a column that B does not.
-    return rank < labels.count && list[rank] == column ? given.columns[rank] : line_statistics{0, 0};
+    return rank >= 0 ? given.columns[rank] : line_statistics{0, 0};
   }
 };
 

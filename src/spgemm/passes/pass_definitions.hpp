@@ -10,18 +10,19 @@
 #include "spgemm/passes/entry_sets.hpp"
 #include "spgemm/passes/filter_passes.hpp"
 #include "spgemm/passes/top_k_pass.hpp"
-#include "spgemm/pattern_reader.hpp"
 
 namespace rowmill::spgemm {
 
 template <class Executor, class Value>
-void scale_values(const Executor& exec, Value* values, std::int64_t count, typed_factor<Value> alpha) {
+void scale_values(const Executor& exec, Value* values, std::int64_t count,
+                  sparse::typed_factor<Value> alpha) {
   parallel_for(
       range_policy{exec, count}, ROWMILL_LAMBDA(std::int64_t at) { values[at] = alpha(values[at]); });
 }
 
 template <class Executor>
-void passes<Executor>::scale(void* values, type_id type, std::int64_t count, const factor& alpha) const {
+void passes<Executor>::scale(void* values, type_id type, std::int64_t count,
+                             const sparse::factor& alpha) const {
   if (alpha.is_one) return;
   dispatch_value(type, [&]<class Value>(std::type_identity<Value>) {
     scale_values(exec, static_cast<Value*>(values), count, alpha.as<Value>());
@@ -56,12 +57,9 @@ entry_set passes<Executor>::pick_flagged(const std::uint8_t* flags, std::int64_t
 template <class Executor>
 entry_set passes<Executor>::pick_labelled(const any_csr_view& matrix, column_labels labels) const {
   const sparse::index_reader columns = sparse::columns_of(matrix);
-  const sparse::index_reader list{labels.columns, labels.type};
   return as_entry_set(sparse::select_entries(
-      exec, matrix, ROWMILL_LAMBDA(std::int64_t /*row*/, std::int64_t entry) {
-        const std::int64_t rank = lower_bound(list, 0, labels.count, columns[entry]);
-        return rank < labels.count && list[rank] == columns[entry];
-      }));
+      exec, matrix,
+      ROWMILL_LAMBDA(std::int64_t /*row*/, std::int64_t entry) { return labels.find(columns[entry]) >= 0; }));
 }
 
 template <class Executor>
@@ -194,14 +192,14 @@ std::int64_t passes<Executor>::count_products(const any_csr_view& a, std::int64_
 template <class Executor>
 std::int64_t passes<Executor>::heaviest_row(const any_csr_view& a, const any_csr_view& b,
                                             std::int64_t enough) const {
-  const pattern_reader left{a};
+  const sparse::sorted_rows left{a};
   const std::int64_t* b_offsets = offsets_of(b);
   std::int64_t heaviest = 0;
   parallel_reduce(
       range_policy{exec, a.rows},
       ROWMILL_LAMBDA(std::int64_t row, std::int64_t& most) {
         std::int64_t products = 0;
-        for (std::int64_t entry = left.offsets[row]; entry < left.offsets[row + 1] && products < enough;
+        for (std::int64_t entry = left.bounds[row]; entry < left.bounds[row + 1] && products < enough;
              ++entry) {
           products += b_offsets[left.columns[entry] + 1] - b_offsets[left.columns[entry]];
         }

@@ -8,8 +8,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "sparse/factor.hpp"
 #include "spgemm/column_band.hpp"
-#include "spgemm/formula.hpp"
 #include "spgemm/kernels.hpp"
 #include "spgemm/passes/rank_keys.hpp"
 #include "spgemm/scores.hpp"
@@ -81,7 +81,7 @@ template <class Executor>
 struct passes {
   const Executor& exec;
 
-  void scale(void* values, type_id type, std::int64_t count, const factor& alpha) const;
+  void scale(void* values, type_id type, std::int64_t count, const sparse::factor& alpha) const;
 
   /// The type is complex. The two arrays may be the same.
   void conjugate(const void* from, void* to, type_id type, std::int64_t count) const;

@@ -24,7 +24,7 @@ void planned_addend::note_result(const any_executor& exec, const labelled_patter
   with_plan_kernels(exec, [&](auto run) { run.locate(pattern_.sorted(), result, numbers_in(in_result_)); });
 }
 
-void planned_addend::add(const any_executor& exec, const factor& beta, const void* values,
+void planned_addend::add(const any_executor& exec, const sparse::factor& beta, const void* values,
                          void* result) const {
   const void* addend = beta.is_zero ? nullptr : stage_.prepared(exec, values);
   const addend_map map{pattern_.sorted().nnz, numbers_in(in_result_), numbers_in(in_product_)};

@@ -23,7 +23,7 @@ class planned_addend {
   void note_result(const any_executor& exec, const labelled_pattern& result);
 
   /// Adds β·D to the scaled sums. It allocates nothing and waits for nothing.
-  void add(const any_executor& exec, const factor& beta, const void* values, void* result) const;
+  void add(const any_executor& exec, const sparse::factor& beta, const void* values, void* result) const;
 
  private:
   type_id type_;

@@ -1,12 +1,8 @@
 #include "spgemm/plans/arguments.hpp"
 
-#include <rowmill/sparse/check.hpp>
-
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
-#include "core/memory_checks.hpp"
 #include "sparse/operand.hpp"
 #include "spgemm/operands.hpp"
 #include "spgemm/validate.hpp"
@@ -34,15 +30,6 @@ std::vector<std::int64_t> changed_rows(const any_executor& exec,
 }
 
 }  // namespace
-
-any_csr_view checked_as(const char* name, const any_executor& exec, const any_csr_view& matrix) {
-  sparse::require_memory(exec, matrix.memory, name);
-  return blaming(name, [&] {
-    any_csr_view result = sparse::checked(exec, matrix);
-    if (matrix.known == structure::valid) result.known = check(exec, matrix);  // It may be sorted.
-    return result;
-  });
-}
 
 void require_plannable(const multiply_options& options, type_id value_type) {
   for (const auto& [set, name] : {std::pair{options.score != score_kind::dot, "score"},
@@ -122,17 +109,6 @@ void require_form(bool takes_r, bool with_r) {
 void fail_without_addend(const char* option) {
   fail(error_kind::invalid_argument, option,
        " needs a plan that was made with the pattern of D, as the option add");
-}
-
-void fail_limit(std::size_t limit, const char* what, std::size_t needed) {
-  fail(error_kind::out_of_memory, "a memory limit of ", describe_bytes(limit), " is too small for this ",
-       what, "; ", describe_bytes(needed), " would do");
-}
-
-std::function<bool(double)> progress_between(const std::function<bool(double)>& whole, double from,
-                                             double to) {
-  if (!whole) return {};
-  return [&whole, from, to](double done) { return whole(std::lerp(from, to, done)); };
 }
 
 }  // namespace rowmill::spgemm

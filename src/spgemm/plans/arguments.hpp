@@ -3,24 +3,13 @@
 
 #include <rowmill/sparse/plan_values.hpp>
 
-#include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <vector>
 
 #include "spgemm/operands.hpp"
 #include "spgemm/plans/kernels.hpp"
 
 namespace rowmill::spgemm {
-
-/// No machine has this much, and sums of such sizes do not wrap.
-inline constexpr std::size_t most_limit_bytes = std::size_t{1} << 60;
-
-/// Stands for an array that does not exist yet, where only sizes and types are judged.
-alignas(std::max_align_t) inline constexpr std::byte unread_array{};
-
-/// The matrix, known to be valid and in the executor's memory. Errors begin with its name.
-any_csr_view checked_as(const char* name, const any_executor& exec, const any_csr_view& matrix);
 
 /// Refuses, by name, the options that no plan can honour.
 void require_plannable(const multiply_options& options, type_id value_type);
@@ -49,11 +38,5 @@ void require_form(bool takes_r, bool with_r);
 
 /// For `add` or `beta` in a run of a plan that has no D.
 [[noreturn]] void fail_without_addend(const char* option);
-
-[[noreturn]] void fail_limit(std::size_t limit, const char* what, std::size_t needed);
-
-/// Reports a part of the work, which takes progress from `from` to `to`. Borrows `whole`.
-std::function<bool(double)> progress_between(const std::function<bool(double)>& whole, double from,
-                                             double to);
 
 }  // namespace rowmill::spgemm

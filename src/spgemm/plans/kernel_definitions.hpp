@@ -13,13 +13,13 @@ namespace rowmill::spgemm {
 /// Reads the columns that entries really have.
 struct real_columns {
   sparse::index_reader stored;
-  sparse::index_reader labels;
+  column_labels labels;
 
   explicit real_columns(const labelled_pattern& pattern)
-      : stored{sparse::columns_of(pattern.view)}, labels{pattern.labels.columns, pattern.labels.type} {}
+      : stored{sparse::columns_of(pattern.view)}, labels{pattern.labels} {}
 
   ROWMILL_FUNCTION std::int64_t operator[](std::int64_t entry) const {
-    return labels.data != nullptr ? labels[stored[entry]] : stored[entry];
+    return labels.count > 0 ? labels[stored[entry]] : stored[entry];
   }
 };
 
@@ -49,7 +49,7 @@ struct value_gatherer {
 template <class Value>
 struct addend_adder {
   addend_map map;
-  typed_factor<Value> beta;
+  sparse::typed_factor<Value> beta;
   const Value* addend;
   Value* result;
 
@@ -89,15 +89,11 @@ template <class Executor>
 void plan_kernels<Executor>::translate_columns(const labelled_pattern& from, column_labels labels,
                                                void* columns, type_id column_type) const {
   const real_columns real{from};
-  const sparse::index_reader list{labels.columns, labels.type};
-  const std::int64_t listed = labels.count;
   const sparse::entry_writer out{.columns = columns, .column_type = column_type};
   parallel_for(
       range_policy{exec, from.view.nnz}, ROWMILL_LAMBDA(std::int64_t entry) {
         const std::int64_t column = real[entry];
-        const std::int64_t rank =
-            sparse::first_failing(0, listed, [&](std::int64_t at) { return list[at] < column; });
-        out.set_column(entry, listed > 0 ? rank : column);
+        out.set_column(entry, labels.count > 0 ? labels.rank_of(column) : column);
       });
 }
 
@@ -133,7 +129,7 @@ void plan_kernels<Executor>::gather_values(const value_map& map, type_id type, c
 }
 
 template <class Executor>
-void plan_kernels<Executor>::add_addend(const addend_map& map, type_id type, const factor& beta,
+void plan_kernels<Executor>::add_addend(const addend_map& map, type_id type, const sparse::factor& beta,
                                         const void* addend, void* result) const {
   dispatch_value(type, [&]<class Value>(std::type_identity<Value>) {
     parallel_for(range_policy{exec, map.count},
@@ -171,11 +167,9 @@ template <class Executor>
 void plan_kernels<Executor>::measure_rows(const any_csr_view& matrix, column_labels rows,
                                           std::int64_t* lengths) const {
   const sparse::row_bounds offsets = sparse::bounds_of(matrix);
-  const sparse::index_reader list{rows.columns, rows.type};
-  const std::int64_t listed = rows.count;
   parallel_for(
-      range_policy{exec, listed + 1}, ROWMILL_LAMBDA(std::int64_t at) {
-        lengths[at] = at < listed ? offsets[list[at] + 1] - offsets[list[at]] : 0;
+      range_policy{exec, rows.count + 1}, ROWMILL_LAMBDA(std::int64_t at) {
+        lengths[at] = at < rows.count ? offsets[rows[at] + 1] - offsets[rows[at]] : 0;
       });
 }
 
@@ -185,13 +179,12 @@ void plan_kernels<Executor>::copy_rows(const any_csr_view& matrix, column_labels
   const sparse::row_bounds offsets = sparse::bounds_of(matrix);
   const sparse::index_reader columns = sparse::columns_of(matrix);
   const void* values = matrix.values;
-  const sparse::index_reader list{rows.columns, rows.type};
   const sparse::row_bounds part_offsets = sparse::bounds_of(part.view());
   const sparse::entry_writer out = sparse::entries_of(part);
   parallel_for(
       range_policy{exec, part.nnz}, ROWMILL_LAMBDA(std::int64_t entry) {
         const std::int64_t row = part_offsets.row_of(entry);
-        const std::int64_t source = offsets[list[row]] + entry - part_offsets[row];
+        const std::int64_t source = offsets[rows[row]] + entry - part_offsets[row];
         out.set_column(entry, columns[source]);
         out.copy_value(entry, values, source);
       });

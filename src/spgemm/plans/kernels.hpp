@@ -7,8 +7,8 @@
 #include <cstdint>
 
 #include "core/dispatch.hpp"
+#include "sparse/factor.hpp"
 #include "sparse/raw_arrays.hpp"
-#include "spgemm/formula.hpp"
 #include "spgemm/kernels.hpp"
 
 namespace rowmill::spgemm {
@@ -62,7 +62,7 @@ struct plan_kernels {
 
   // These two allocate nothing and wait for nothing.
   void gather_values(const value_map& map, type_id type, const void* given, void* prepared) const;
-  void add_addend(const addend_map& map, type_id type, const factor& beta, const void* addend,
+  void add_addend(const addend_map& map, type_id type, const sparse::factor& beta, const void* addend,
                   void* result) const;
 
   /// The terms of A·B, with repeats counted apart.

@@ -9,15 +9,13 @@
 #include "spgemm/passes/passes.hpp"
 #include "spgemm/plans/sufficient_limit.hpp"
 #include "spgemm/progress.hpp"
+#include "spgemm/request.hpp"
 #include "spgemm/validate.hpp"
 
 namespace rowmill::spgemm {
 namespace {
 
 using detail::fail;
-
-/// With no limit, a back end may hold this much however small the matrices are.
-constexpr std::size_t fixed_scratch_bytes = 16'000'000;
 
 /// Where progress stands when the operands are prepared, and when a thinned pattern is known.
 constexpr double prepared_share = 0.2;
@@ -145,7 +143,7 @@ product_plan::product_plan(const any_executor& exec, const plan_request& request
     if (needed.fixed + needed.least_scratch > options.memory_limit) {
       fail_limit(options.memory_limit, "plan", needed.fixed + needed.least_scratch);
     }
-    scratch_limit = std::min(options.memory_limit - needed.fixed, most_limit_bytes);
+    scratch_limit = std::min(options.memory_limit - needed.fixed, most_addressed_bytes);
   }
 
   c_ = {.rows = options.transpose_a ? a.cols : a.rows,
@@ -178,8 +176,8 @@ product_plan::product_plan(const any_executor& exec, const plan_request& request
     const std::size_t held = bytes() - c_.offsets.bytes() - c_.columns.bytes();
     const std::size_t scratch_bytes = scratch_limit != 0
                                           ? scratch_limit
-                                          : std::max({operand_bytes - std::min(operand_bytes, held),
-                                                      fixed_scratch_bytes, windows_.least_scratch_bytes()});
+                                          : std::max({less_or_zero(operand_bytes, held),
+                                                      fixed_workspace_bytes, windows_.least_scratch_bytes()});
     if (plain) {
       products_ = windows_.form_pattern(own_, c_, scratch_bytes, scratch_limit != 0 ? 0 : size_of(type));
     } else {
@@ -291,8 +289,8 @@ void product_plan::run(any_values a, any_values b, any_mutable_values c,
     require_operand(a_.name, a, *a_.pattern);
     require_operand(b_.name, b, *b_.pattern);
   }
-  const factor alpha = factor_of(options.alpha, value_type_, "alpha");
-  const factor beta = factor_of(options.beta, value_type_, "beta");
+  const sparse::factor alpha = sparse::factor_of(options.alpha, value_type_, "alpha");
+  const sparse::factor beta = sparse::factor_of(options.beta, value_type_, "beta");
   if (!alpha.is_one && semiring_ != semiring_kind::plus_times) {
     fail(error_kind::invalid_argument, "alpha needs semiring plus_times");
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/byte_sizes.hpp"
 #include "core/memory_checks.hpp"
 #include "sparse/operand.hpp"
 #include "spgemm/sinks.hpp"
@@ -96,8 +97,7 @@ void saved_windows::run(const window_values& values, void* sums) const {
       storage.values = sums;
       window.plain->refill(values, storage);
     } else {
-      window.masked->run(values,
-                         {static_cast<std::byte*>(sums) + (window.first_entry * size_of(whole_.value_type))});
+      window.masked->run(values, {advanced(sums, window.first_entry, whole_.value_type)});
     }
   }
 }

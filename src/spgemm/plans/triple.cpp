@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "sparse/operand.hpp"
-#include "spgemm/plans/arguments.hpp"
 #include "spgemm/plans/counted_executor.hpp"
 #include "spgemm/plans/sufficient_limit.hpp"
 #include "spgemm/plans/triple_batches.hpp"
+#include "spgemm/request.hpp"
 #include "spgemm/validate.hpp"
 
 namespace rowmill {
@@ -23,7 +23,7 @@ class triple_call {
   triple_call(const any_executor& exec, const optional_csr_view& r, const any_csr_view& a,
               const any_csr_view& p, const multiply_options& options)
       : exec_{exec},
-        limit_{std::min(options.memory_limit, most_limit_bytes)},
+        limit_{std::min(options.memory_limit, most_addressed_bytes)},
         triple_{checked_triple(exec, r, a, p, options)},
         progress_{exec, options.progress} {
     if (a.value_type == type_id::none) {
@@ -122,12 +122,7 @@ class triple_call {
   /// Reports pass through one reporter, so they never fall, even if A·P is begun twice.
   multiply_options part_of_work(multiply_options options, std::size_t limit, double from, double to) {
     options.memory_limit = limit;
-    if (progress_.watched()) {
-      options.progress = [this, from, to](double done) {
-        progress_.report(from + ((to - from) * done));
-        return true;
-      };
-    }
+    options.progress = progress_.part(from, to);
     return options;
   }
 

@@ -8,9 +8,11 @@
 #include <utility>
 #include <vector>
 
+#include "core/byte_sizes.hpp"
 #include "sparse/operand.hpp"
 #include "spgemm/plans/counted_executor.hpp"
 #include "spgemm/plans/planned_operand.hpp"
+#include "spgemm/plans/sufficient_limit.hpp"
 
 namespace rowmill::spgemm {
 namespace {
@@ -22,10 +24,6 @@ struct row_range {
   std::int64_t first = 0;
   std::int64_t end = 0;
 };
-
-const void* advanced(const void* array, std::int64_t count, type_id type) {
-  return static_cast<const std::byte*>(array) + (count * size_of(type));
-}
 
 /// A matrix with all other rows emptied. It keeps its shape, so the diagonal stays where it is.
 struct only_rows {
@@ -138,8 +136,7 @@ void append(const any_executor& exec, const any_csr_view& batch, row_range rows,
             const any_csr_arrays& c) {
   const auto copy = [&](const buffer& to, std::int64_t at, const void* from, std::int64_t count,
                         type_id type) {
-    copy_bytes(exec, static_cast<std::byte*>(to.data()) + (at * size_of(type)), c.memory, from, c.memory,
-               count * size_of(type));
+    copy_bytes(exec, advanced(to.data(), at, type), c.memory, from, c.memory, count * size_of(type));
   };
   const std::int64_t offsets = rows.end - rows.first + 1;
   copy(c.offsets, rows.first, offsets_of(batch) + rows.first, offsets, type_id::int64);

@@ -26,15 +26,4 @@ std::optional<window_size> stream_batches(const any_executor& exec, const triple
                                           std::size_t limit, double share, progress_reporter& progress,
                                           const block_receiver& receive);
 
-/// What `work` returns, or nothing if it runs out of memory.
-template <class Work>
-auto if_it_fits(Work work) -> std::optional<decltype(work())> {
-  try {
-    return work();
-  } catch (const error& failure) {
-    if (failure.kind() != error_kind::out_of_memory) throw;
-    return std::nullopt;
-  }
-}
-
 }  // namespace rowmill::spgemm

@@ -4,7 +4,8 @@
 #include <utility>
 
 #include "sparse/operand.hpp"
-#include "spgemm/plans/arguments.hpp"
+#include "spgemm/operands.hpp"
+#include "spgemm/plans/kernels.hpp"
 #include "spgemm/validate.hpp"
 
 namespace rowmill::spgemm {

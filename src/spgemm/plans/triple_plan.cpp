@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "spgemm/plans/product_plan.hpp"
-#include "spgemm/plans/triple_batches.hpp"
+#include "spgemm/plans/sufficient_limit.hpp"
+#include "spgemm/plans/triple_operands.hpp"
+#include "spgemm/request.hpp"
 
 namespace rowmill {
 namespace spgemm {

@@ -1,6 +1,5 @@
 #include "spgemm/row_blocks/block_sources.hpp"
 
-#include <functional>
 #include <utility>
 
 #include "core/memory_checks.hpp"
@@ -39,8 +38,7 @@ row_block block_source::form(std::int64_t most_entries) {
   rows.value_type = value_type_;
   rows.offsets = buffer{exec_, rows.rows + 1, sizeof(std::int64_t)};
 
-  const std::function<bool(double)> nobody;
-  progress_reporter unwatched{exec_, nobody};
+  progress_reporter unwatched{exec_};
   const auto into = [&](entry_sink&& out) {
     driver windows{exec_, part_, windows_, unwatched};
     const window_size counted = windows.count(out, 0);

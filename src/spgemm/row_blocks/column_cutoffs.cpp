@@ -9,7 +9,6 @@
 #include "core/memory_checks.hpp"
 #include "sparse/operand.hpp"
 #include "sparse/scratch.hpp"
-#include "spgemm/plans/arguments.hpp"
 #include "spgemm/row_blocks/block_driver.hpp"
 #include "spgemm/row_blocks/block_sinks.hpp"
 
@@ -48,11 +47,7 @@ class transposed_product {
     }
     // Where only a size is wanted, a request has a semiring under which top-k would be refused.
     if (wanted == goal::size) options_.semiring = semiring_kind::plus_times;
-    if (!asked.progress.watched()) return;
-    options_.progress = [&asked, share](double done) {
-      asked.progress.report(share * done);
-      return true;
-    };
+    options_.progress = asked.progress.part(0, share);
   }
 
   /// Its transposes of D and the mask count too.

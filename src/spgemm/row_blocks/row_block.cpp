@@ -1,7 +1,6 @@
 #include "spgemm/row_blocks/row_block.hpp"
 
 #include <cmath>
-#include <cstddef>
 #include <limits>
 #include <utility>
 
@@ -12,10 +11,6 @@ namespace rowmill::spgemm {
 namespace {
 
 constexpr double beyond_int64 = 0x1p63;
-
-const void* advanced(const void* array, type_id type, std::int64_t elements) {
-  return static_cast<const std::byte*>(array) + elements * size_of(type);
-}
 
 void add_d(const request& asked, row_block& block) {
   if (!block.kept.is_all()) block.compact(asked.exec, asked.c.column_type);
@@ -117,8 +112,8 @@ row_block row_block::borrowing(const any_executor& exec, const any_csr_view& who
   part.nnz = block.kept.count = sparse::fetch(exec, offsets, first_row + rows) - first;
   part.offsets = block.storage.offsets.data();
   part.offset_type = type_id::int64;
-  part.columns = advanced(whole.columns, whole.column_type, first);
-  part.values = advanced(whole.values, whole.value_type, first);
+  part.columns = advanced(whole.columns, first, whole.column_type);
+  part.values = advanced(whole.values, first, whole.value_type);
   return block;
 }
 
