@@ -74,14 +74,10 @@ void shared_output::copy_text_to(std::int64_t position) const {
   for (std::int64_t first = 0; first < text_bytes_; first += piece_bytes) {
     const std::int64_t bytes = std::min(piece_bytes, text_bytes_ - first);
     text_.value().take(first, bytes, piece.data());
-    io::write_all({static_cast<const char*>(piece.data()), static_cast<std::size_t>(bytes)}, name_,
-                  [&](std::string_view rest, std::size_t done) {
-                    return ::pwrite(file.number(), rest.data(), rest.size(),
-                                    position + first + static_cast<off_t>(done));
-                  });
+    file.write_at(position + first, {static_cast<const char*>(piece.data()), static_cast<std::size_t>(bytes)},
+                  name_);
   }
-  // A network file system may report a full disk only now.
-  if (::close(file.release()) != 0) io::fail_system_call("write", name_);
+  file.finish_writing(name_);
 }
 
 void shared_output::write_through_first(any_csr_view whole) {

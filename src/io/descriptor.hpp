@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 #include <system_error>
 #include <utility>
@@ -19,20 +20,11 @@ namespace rowmill::io {
                std::generic_category().message(code));
 }
 
-/// Calls `write_some(rest, done)` until all is written.
-template <class Write>
-void write_all(std::string_view bytes, std::string_view name, Write write_some) {
-  for (std::size_t done = 0; done < bytes.size();) {
-    const ssize_t written = write_some(bytes.substr(done), done);
-    if (written < 0 && errno != EINTR) fail_system_call("write", name);
-    if (written > 0) done += static_cast<std::size_t>(written);
-  }
-}
-
+/// Errors call the file `name`.
 class descriptor {
  public:
   explicit descriptor(int number = -1) noexcept : number_{number} {}
-  descriptor(descriptor&& other) noexcept : number_{other.release()} {}
+  descriptor(descriptor&& other) noexcept : number_{std::exchange(other.number_, -1)} {}
   descriptor& operator=(descriptor&& other) noexcept {
     std::swap(number_, other.number_);
     return *this;
@@ -43,9 +35,31 @@ class descriptor {
 
   [[nodiscard]] bool is_open() const noexcept { return number_ >= 0; }
   [[nodiscard]] int number() const noexcept { return number_; }
-  [[nodiscard]] int release() noexcept { return std::exchange(number_, -1); }
+
+  void write(std::string_view bytes, std::string_view name) const {
+    while (!bytes.empty())
+      bytes.remove_prefix(count_written(::write(number_, bytes.data(), bytes.size()), name));
+  }
+
+  void write_at(std::int64_t position, std::string_view bytes, std::string_view name) const {
+    while (!bytes.empty()) {
+      const std::size_t count = count_written(::pwrite(number_, bytes.data(), bytes.size(), position), name);
+      bytes.remove_prefix(count);
+      position += static_cast<std::int64_t>(count);
+    }
+  }
+
+  /// A network file system may report a full disk only now.
+  void finish_writing(std::string_view name) {
+    if (::close(std::exchange(number_, -1)) != 0) fail_system_call("write", name);
+  }
 
  private:
+  static std::size_t count_written(ssize_t result, std::string_view name) {
+    if (result < 0 && errno != EINTR) fail_system_call("write", name);
+    return result < 0 ? 0 : static_cast<std::size_t>(result);
+  }
+
   int number_;
 };
 

@@ -90,18 +90,6 @@ void output_file::require_room(std::size_t bytes) const {
   }
 }
 
-void output_file::write(std::string_view bytes) {
-  write_all(bytes, name_, [&](std::string_view rest, std::size_t /*done*/) {
-    return ::write(file_.number(), rest.data(), rest.size());
-  });
-}
-
-void output_file::write_at(std::int64_t position, std::string_view bytes) {
-  write_all(bytes, name_, [&](std::string_view rest, std::size_t done) {
-    return ::pwrite(file_.number(), rest.data(), rest.size(), position + static_cast<off_t>(done));
-  });
-}
-
 void output_file::name_temporary() {
   if (temporary_.empty() || temporary_has_name_) return;
   const std::string unnamed = detail::join(open_descriptors, "/", file_.number());
@@ -112,8 +100,7 @@ void output_file::name_temporary() {
 
 void output_file::commit() {
   name_temporary();
-  // A network file system may report a full disk only now.
-  if (::close(file_.release()) != 0) fail_system_call("write", name_);
+  file_.finish_writing(name_);
   if (temporary_has_name_ && ::rename(temporary_.c_str(), target_.c_str()) != 0)
     fail_system_call("write", name_);
   temporary_has_name_ = false;

@@ -31,8 +31,8 @@ class output_file {
   /// Fails now if a file of this size could only fill the disk.
   void require_room(std::size_t bytes) const;
 
-  void write(std::string_view bytes);
-  void write_at(std::int64_t position, std::string_view bytes);
+  void write(std::string_view bytes) { file_.write(bytes, name_); }
+  void write_at(std::int64_t position, std::string_view bytes) { file_.write_at(position, bytes, name_); }
 
   /// Gives an unfinished file that name now, so that other processes can write their parts of it.
   void name_temporary();

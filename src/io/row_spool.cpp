@@ -25,10 +25,7 @@ spooled_array::spooled_array(const spool_place& place, std::size_t element_bytes
 }
 
 void spooled_array::append(const void* from, std::int64_t count) {
-  write_all({static_cast<const char*>(from), count * element_bytes_}, name_,
-            [&](std::string_view rest, std::size_t /*done*/) {
-              return ::write(file_.number(), rest.data(), rest.size());
-            });
+  file_.write({static_cast<const char*>(from), count * element_bytes_}, name_);
 }
 
 void spooled_array::take(std::int64_t first, std::int64_t count, void* to) const {

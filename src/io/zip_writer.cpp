@@ -14,22 +14,54 @@
 namespace rowmill::io {
 namespace {
 
-/// A member as libzip's source. libzip is C, so an exception waits here until it has returned.
-class member {
+/// What libzip reads or writes through, by sending commands. libzip is C, so an exception waits here until it
+/// has returned.
+class command_receiver {
  public:
-  explicit member(const zip_member& given)
-      : name_{given.name},
-        piece_{given.header},
-        bytes_{piece_.size() + (given.count * given.element_bytes)},
-        count_{given.count},
-        element_bytes_{given.element_bytes},
-        elements_{given.elements} {}
+  virtual ~command_receiver() = default;
 
-  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  void throw_any_failure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ protected:
+  /// Null if there is no memory.
+  zip_source_t* make_source() { return zip_source_function_create(&on_command, this, nullptr); }
+
+  /// Where a command that returns -1 leaves the cause.
+  zip_error_t* cause() { return &cause_; }
+
+ private:
+  virtual zip_int64_t obey(zip_source_cmd_t command, void* data, zip_uint64_t length) = 0;
+
+  static zip_int64_t on_command(void* state, void* data, zip_uint64_t length,
+                                zip_source_cmd_t command) noexcept {
+    auto& receiver = *static_cast<command_receiver*>(state);
+    if (command == ZIP_SOURCE_ERROR) return zip_error_to_data(receiver.cause(), data, length);
+    try {
+      return receiver.obey(command, data, length);
+    } catch (...) {
+      receiver.failure_ = std::current_exception();
+      zip_error_set(receiver.cause(), ZIP_ER_INTERNAL, 0);
+      return -1;
+    }
+  }
+
+  zip_error_t cause_{};
+  std::exception_ptr failure_;
+};
+
+class member_source final : public command_receiver {
+ public:
+  explicit member_source(const zip_member& member) : member_{member}, piece_{member.header} {}
+
+  [[nodiscard]] std::size_t bytes() const {
+    return member_.header.size() + (member_.count * member_.element_bytes);
+  }
 
   bool add_to(zip_t* archive, bool compress) {
-    zip_source_t* source = zip_source_function(archive, &on_command, this);
-    const zip_int64_t index = source != nullptr ? zip_file_add(archive, name_, source, 0) : -1;
+    zip_source_t* source = make_source();
+    const zip_int64_t index = source != nullptr ? zip_file_add(archive, member_.name, source, 0) : -1;
     if (index < 0) {
       zip_source_free(source);
       return false;
@@ -40,29 +72,12 @@ class member {
            zip_file_set_dostime(archive, index, 0, first_dos_date, 0) == 0;
   }
 
-  void throw_any_failure() const {
-    if (failure_) std::rethrow_exception(failure_);
-  }
-
  private:
-  static zip_int64_t on_command(void* state, void* data, zip_uint64_t length,
-                                zip_source_cmd_t command) noexcept {
-    auto& array = *static_cast<member*>(state);
-    try {
-      return array.obey(data, length, command);
-    } catch (...) {
-      array.failure_ = std::current_exception();
-      zip_error_set(&array.error_, ZIP_ER_READ, EIO);
-      return -1;
-    }
-  }
-
-  zip_int64_t obey(void* data, zip_uint64_t length, zip_source_cmd_t command) {
+  zip_int64_t obey(zip_source_cmd_t command, void* data, zip_uint64_t length) override {
     switch (command) {
       case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_READABLE;
-      case ZIP_SOURCE_ERROR: return zip_error_to_data(&error_, data, length);
       case ZIP_SOURCE_STAT:
-        static_cast<zip_stat_t*>(data)->size = bytes_;
+        static_cast<zip_stat_t*>(data)->size = bytes();
         static_cast<zip_stat_t*>(data)->valid = ZIP_STAT_SIZE;
         return sizeof(zip_stat_t);
       case ZIP_SOURCE_READ: return static_cast<zip_int64_t>(read(static_cast<char*>(data), length));
@@ -73,10 +88,10 @@ class member {
 
   std::size_t read(char* to, std::size_t most) {
     constexpr std::int64_t piece_elements = 32768;
-    if (position_ == piece_.size() && fetched_ < count_) {
-      const std::int64_t count = std::min(piece_elements, count_ - fetched_);
-      piece_.resize(count * element_bytes_);
-      elements_(fetched_, count, piece_.data());
+    if (position_ == piece_.size() && fetched_ < member_.count) {
+      const std::int64_t count = std::min(piece_elements, member_.count - fetched_);
+      piece_.resize(count * member_.element_bytes);
+      member_.elements(fetched_, count, piece_.data());
       fetched_ += count;
       position_ = 0;
     }
@@ -85,40 +100,32 @@ class member {
     return copied;
   }
 
-  const char* name_;
+  const zip_member& member_;
   std::string piece_;
   std::size_t position_ = 0;  // In the piece.
-  std::size_t bytes_;
-  std::int64_t count_;
   std::int64_t fetched_ = 0;
-  std::size_t element_bytes_;
-  array_source elements_;
-  zip_error_t error_{};
-  std::exception_ptr failure_;
 };
 
 /// libzip's progress gives every member the same weight.
-double share_of_bytes(std::span<const member> members, double share_of_members) {
+double share_of_bytes(std::span<const member_source> members, double share_of_members) {
   double members_done = share_of_members * static_cast<double>(members.size());
   double done = 0;
   double all = 0;
-  for (const member& array : members) {
-    done += std::clamp(members_done--, 0.0, 1.0) * static_cast<double>(array.bytes());
-    all += static_cast<double>(array.bytes());
+  for (const member_source& member : members) {
+    done += std::clamp(members_done--, 0.0, 1.0) * static_cast<double>(member.bytes());
+    all += static_cast<double>(member.bytes());
   }
   return done / all;
 }
 
-/// An `output_file` as libzip's destination. An exception waits here too.
-class archive_sink {
+/// An `output_file` as libzip's destination.
+class archive_sink final : public command_receiver {
  public:
   archive_sink(output_file& file, const std::function<bool(double)>& progress)
-      : file_{file}, progress_{progress} {
-    zip_error_init(&error_);
-  }
+      : file_{file}, progress_{progress} {}
 
   zip_archive open() {
-    zip_source_t* source = zip_source_function_create(&on_command, this, nullptr);
+    zip_source_t* source = make_source();
     zip_archive archive{zip_open_from_source(source, ZIP_CREATE, nullptr), zip_discard};
     if (!archive) {
       zip_source_free(source);
@@ -128,7 +135,7 @@ class archive_sink {
   }
 
   /// Writes the members that were added to the archive.
-  void close(zip_archive archive, std::span<const member> members) {
+  void close(zip_archive archive, std::span<const member_source> members) {
     members_ = members;
     const auto note_share = [](zip_t*, double share, void* sink) {
       static_cast<archive_sink*>(sink)->share_of_members_ = share;
@@ -139,30 +146,17 @@ class archive_sink {
   }
 
   [[noreturn]] void fail(zip_t* archive) const {
-    if (failure_) std::rethrow_exception(failure_);
-    for (const member& array : members_) array.throw_any_failure();
+    throw_any_failure();
+    for (const member_source& member : members_) member.throw_any_failure();
     detail::fail(error_kind::io_failure, "cannot write ", file_.name(), ": ", zip_strerror(archive));
   }
 
  private:
-  static zip_int64_t on_command(void* state, void* data, zip_uint64_t length,
-                                zip_source_cmd_t command) noexcept {
-    auto& sink = *static_cast<archive_sink*>(state);
-    try {
-      return sink.obey(data, length, command);
-    } catch (...) {
-      sink.failure_ = std::current_exception();
-      zip_error_set(&sink.error_, ZIP_ER_WRITE, EIO);
-      return -1;
-    }
-  }
-
-  zip_int64_t obey(void* data, zip_uint64_t length, zip_source_cmd_t command) {
+  zip_int64_t obey(zip_source_cmd_t command, void* data, zip_uint64_t length) override {
     switch (command) {
       case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_WRITABLE;
-      case ZIP_SOURCE_ERROR: return zip_error_to_data(&error_, data, length);
       case ZIP_SOURCE_STAT:  // There is no archive yet.
-        zip_error_set(&error_, ZIP_ER_READ, ENOENT);
+        zip_error_set(cause(), ZIP_ER_READ, ENOENT);
         return -1;
       case ZIP_SOURCE_WRITE:
         pending_.append(static_cast<const char*>(data), length);
@@ -171,7 +165,7 @@ class archive_sink {
       case ZIP_SOURCE_TELL_WRITE: return position_ + std::ssize(pending_);
       case ZIP_SOURCE_SEEK_WRITE:
         flush();
-        position_ = zip_source_seek_compute_offset(position_, size_, data, length, &error_);
+        position_ = zip_source_seek_compute_offset(position_, size_, data, length, cause());
         return position_ < 0 ? -1 : 0;
       case ZIP_SOURCE_COMMIT_WRITE: flush(); return 0;
       default: return 0;
@@ -194,20 +188,18 @@ class archive_sink {
   std::string pending_;
   std::int64_t position_ = 0;
   std::int64_t size_ = 0;
-  std::span<const member> members_;
+  std::span<const member_source> members_;
   double share_of_members_ = 0;
-  zip_error_t error_{};
-  std::exception_ptr failure_;
 };
 
 }  // namespace
 
 void write_zip(output_file& file, std::span<const zip_member> contents, const write_options& options) {
-  std::vector<member> members(contents.begin(), contents.end());
+  std::vector<member_source> members(contents.begin(), contents.end());
   archive_sink sink{file, options.progress};
   zip_archive archive = sink.open();
-  for (member& array : members) {
-    if (!array.add_to(archive.get(), options.compress)) sink.fail(archive.get());
+  for (member_source& member : members) {
+    if (!member.add_to(archive.get(), options.compress)) sink.fail(archive.get());
   }
   sink.close(std::move(archive), members);
 }

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from program import BANNER, bytes_written_by, command, limit, random_matrix, refusal, run, save, wait_until
 
 SQUARE = BANNER + "1 1 1\n1 1 9\n"
@@ -38,13 +39,21 @@ WRITERS = [
     "multiply b.npz --memory-limit 4M -o",
     "triple b.npz b.npz -o",
 ]
-EVERY_OUTPUT = [f"{writer} {name}" for writer in WRITERS for name in FORMATS] + ["spy b.npz -o c.png"]
+EVERY_OUTPUT = [f"{writer} {name}" for writer in WRITERS for name in FORMATS] + [
+    "multiply blocks.npz -o c.npz",
+    "multiply blocks.npz --memory-limit 4M -o c.npz",
+    "multiply blocks.npz --semiring min-plus -o c.npz",
+    "triple blocks.npz blocks.npz -o c.npz",
+    "convert b.npz --compress c.npz",
+    "spy b.npz -o c.png",
+]
 
 
 @pytest.mark.parametrize("line", EVERY_OUTPUT)
 def test_running_out_of_room_leaves_the_old_file(line):
     *words, name = line.split()
     save("b.npz", random_matrix(40, 40))
+    sp.save_npz("blocks.npz", random_matrix(40, 40).tobsr((2, 2)))
     Path(name).write_text("old")
     before = folder()
     message = refusal(*words, name, preexec_fn=limit(resource.RLIMIT_FSIZE, 1024))
