@@ -1,9 +1,11 @@
 // Reads a Matrix Market file's body. Threads parse pieces of text into lists of their own, which are joined
 // in file order. Only then is a piece's first line known, so a piece that fails is parsed again for its
 // error.
+#include <rowmill/core/array.hpp>
 #include <rowmill/sparse/triplets.hpp>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
@@ -70,33 +72,35 @@ class body_reader {
     std::optional<std::int64_t> entries;  // None if the text is bad.
   };
 
-  void parse(piece& part) const {
-    text_cursor cursor{part.text};
+  /// On any thread, before it is known what came before the piece.
+  void parse(piece& next) const {
+    text_cursor cursor{next.text};
     try {
-      part.entries = read_entries(cursor, header_, header_.entries, part.triplets);
+      next.entries = read_entries(cursor, header_, header_.entries, next.triplets);
     } catch (const error&) {
-      part.entries.reset();
+      next.entries.reset();
     }
-    part.lines = cursor.lines_passed();
+    next.lines = cursor.lines_passed();
   }
 
-  void parse_in_place(piece& part) const {
-    text_cursor cursor{part.text};
+  /// In its turn, when an error can name its line.
+  void parse_again(piece& next) const {
+    text_cursor cursor{next.text};
     try {
-      part.entries = read_entries(cursor, header_, header_.entries - entries_, part.triplets);
+      next.entries = read_entries(cursor, header_, header_.entries - entries_, next.triplets);
     } catch (const error& cause) {
       fail_at_line(file_, lines_ + cursor.lines_passed() + 1, cause);
     }
-    part.lines = cursor.lines_passed();
+    next.lines = cursor.lines_passed();
   }
 
-  void join(piece& part) {
-    if (!part.entries || *part.entries > header_.entries - entries_) parse_in_place(part);
-    entries_ += part.entries.value_or(0);
-    lines_ += part.lines;
+  void join(piece& next) {
+    if (!next.entries || *next.entries > header_.entries - entries_) parse_again(next);
+    entries_ += next.entries.value_or(0);
+    lines_ += next.lines;
     make_room();
-    if (!header_.is_array) return all_.append(part.triplets);
-    std::for_each_n(part.triplets.values(), part.triplets.size(),
+    if (!header_.is_array) return all_.append(next.triplets);
+    std::for_each_n(next.triplets.values(), next.triplets.size(),
                     [&](Value value) { walk_.place(value, all_); });
   }
 
@@ -138,37 +142,35 @@ class body_reader {
 
 /// A symmetric file that lists both (i, j) and (j, i) might mean their sum, or either one.
 template <class Index>
-void refuse_both_triangles(const input_file& file, const Index* rows, const Index* columns,
-                           std::int64_t count) {
+void refuse_both_triangles(const cpu_executor& exec, const input_file& file, const Index* rows,
+                           const Index* columns, std::int64_t count) {
   const auto for_each_listed = [&](auto visit) {
     for (std::int64_t entry = 0; entry < count; entry += rows[entry] == columns[entry] ? 1 : 2) {
       visit(rows[entry], columns[entry]);
     }
   };
-  std::vector<std::pair<Index, Index>> above;
+  using position = std::array<Index, 2>;
+  const auto above =
+      naming_file(file.name(), [&] { return array<position>{exec, uninitialized, count / 2}; });
+  position* end = above.data();
   for_each_listed([&](Index row, Index column) {
-    if (row < column) above.emplace_back(row, column);
+    if (row < column) *end++ = {row, column};
   });
-  std::ranges::sort(above);
+  std::sort(above.data(), end);
   for_each_listed([&](Index row, Index column) {
-    if (std::ranges::binary_search(above, std::pair{column, row}))
+    if (std::binary_search(above.data(), end, position{column, row}))
       fail_both_triangles(file.name(), row, column);
   });
-}
-
-template <class Value, class Index>
-any_triplets_view view_of(const market_header& header, const triplet_list<Value, Index>& list) {
-  return {header.rows,    header.cols,   list.size(),       list.rows(),
-          list.columns(), list.values(), type_id_of<Index>, type_id_of<Value>};
 }
 
 template <class Value, class Index>
 any_csr read_body(const cpu_executor& exec, input_file& file, const market_header& header,
                   const read_options& options) {
   const auto list = body_reader<Value, Index>{exec, file, header, {}}.read(options.progress);
-  any_csr matrix = naming_file(file.name(), [&] { return from_triplets(exec, view_of(header, list)); });
+  any_csr matrix =
+      naming_file(file.name(), [&] { return from_triplets(exec, list.view(header.rows, header.cols)); });
   if (header.symmetry != symmetry_kind::general && matrix.view().nnz < list.size()) {
-    refuse_both_triangles(file, list.rows(), list.columns(), list.size());
+    refuse_both_triangles(exec, file, list.rows(), list.columns(), list.size());
   }
   return matrix;
 }
@@ -211,7 +213,7 @@ owned_triplets read_market_part(const cpu_executor& exec, input_file& file, cons
       [&]<class Value, class Index>(std::type_identity<Value>, std::type_identity<Index>) {
         const auto list = std::make_shared<const triplet_list<Value, Index>>(
             body_reader<Value, Index>{exec, file, header, part}.read(options.progress));
-        return owned_triplets{view_of(header, *list), list};
+        return owned_triplets{list->view(header.rows, header.cols), list};
       });
 }
 

@@ -38,13 +38,12 @@ bool fits(Source part) {
 
 }  // namespace
 
-npy_reader::npy_reader(zip_t* archive, std::int64_t archive_bytes, std::string_view name,
+npy_reader::npy_reader(zip_t* archive, std::int64_t archive_bytes, const zip_stat_t& listed,
                        std::function<void(std::size_t)> on_read)
-    : name_{detail::join(name, ".npy")},
+    : name_{listed.name},
       on_read_{std::move(on_read)},
-      member_{zip_fopen(archive, name_.c_str(), 0), zip_fclose} {
-  zip_stat_t listed{};
-  if (!member_ || zip_stat(archive, name_.c_str(), 0, &listed) != 0) fail(zip_strerror(archive));
+      member_{zip_fopen_index(archive, listed.index, 0), zip_fclose} {
+  if (!member_) fail(zip_strerror(archive));
   constexpr std::uint64_t best_deflate_ratio = 1032;
   const std::uint64_t ratio = listed.comp_method == ZIP_CM_STORE ? 1 : best_deflate_ratio;
   if (listed.size / ratio > static_cast<std::uint64_t>(archive_bytes)) {
@@ -103,20 +102,28 @@ std::size_t npy_reader::read_header() {
   return start.size() + length_bytes + header.size();
 }
 
-type_id npy_reader::value_type() const {
+type_id npy_reader::value_type(type_id wanted) const {
   switch (kind_) {
     case 'b':
-    case 'i':
-    case 'u': return type_id::int64;
+    case 'i': return type_id::int64;
+    case 'u': {
+      if (wanted == type_id::none || wanted == type_id::int64) return type_id::int64;
+      // The widest may pass int64, and would be rounded twice on a way through double.
+      const bool single = wanted == type_id::float32 || wanted == type_id::complex64;
+      return single && width_ == sizeof(std::uint64_t) ? type_id::float32 : type_id::float64;
+    }
     case 'f': return width_ == size_of(type_id::float32) ? type_id::float32 : type_id::float64;
     case 'c': return width_ == size_of(type_id::complex64) ? type_id::complex64 : type_id::complex128;
     default: fail_element_type("a number");
   }
 }
 
-type_id npy_reader::index_type() const {
+void npy_reader::require_integers() const {
   if (kind_ != 'i' && kind_ != 'u') fail_element_type("an integer");
-  const bool narrow = width_ < sizeof(std::int32_t) || (width_ == sizeof(std::int32_t) && !is_unsigned());
+}
+
+type_id npy_reader::index_type() const {
+  const bool narrow = width_ < sizeof(std::int32_t) || (width_ == sizeof(std::int32_t) && kind_ == 'i');
   return narrow ? type_id::int32 : type_id::int64;
 }
 

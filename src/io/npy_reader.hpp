@@ -19,23 +19,24 @@ namespace rowmill::io {
 /// One array of an archive, read once from start to end.
 class npy_reader {
  public:
-  /// `name` is without ".npy". `on_read` hears of every run of bytes. Fails unless the header, the archive's
-  /// directory and `archive_bytes` agree on the size.
-  npy_reader(zip_t* archive, std::int64_t archive_bytes, std::string_view name,
+  /// `listed` is from the archive's directory. `on_read` hears of every run of bytes. Fails unless the
+  /// header, the directory and `archive_bytes` agree on the size.
+  npy_reader(zip_t* archive, std::int64_t archive_bytes, const zip_stat_t& listed,
              std::function<void(std::size_t)> on_read);
 
   [[nodiscard]] const std::vector<std::int64_t>& shape() const { return shape_; }
   [[nodiscard]] std::int64_t size() const { return size_; }
   [[nodiscard]] bool is_fortran_order() const { return fortran_order_; }
-  [[nodiscard]] bool is_unsigned() const { return kind_ == 'u'; }
 
-  /// The nearest type that a matrix's values can have.
-  [[nodiscard]] type_id value_type() const;
+  /// The nearest type that a matrix's values can have, on their way to `wanted`, which may be `none`.
+  [[nodiscard]] type_id value_type(type_id wanted) const;
 
-  /// The narrowest index type that holds every element; an error if they are not integers.
+  void require_integers() const;
+
+  /// The narrowest index type that holds every element of an array of integers.
   [[nodiscard]] type_id index_type() const;
 
-  /// All elements, as `value_type()` or `index_type()`. Integers may also be read as int64 or float64.
+  /// All elements, in a type that `value_type` gave or, for integers, in any real type.
   buffer read(const cpu_executor& exec, type_id type);
 
   /// The one string that the array holds.

@@ -1,5 +1,6 @@
 // Reads what scipy.sparse.save_npz writes: a zip archive of the arrays `format`, `shape` and `data`, with
-// `indptr` and `indices` for CSR, CSC and BSR, or `row` and `col` (or the two as `coords`) for COO.
+// `indptr` and `indices` for CSR, CSC and BSR, `row` and `col` (or the two as `coords`) for COO, or `offsets`
+// for DIA.
 #include <rowmill/sparse/bsr_convert.hpp>
 #include <rowmill/sparse/check.hpp>
 #include <rowmill/sparse/sort.hpp>
@@ -8,6 +9,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
+#include <string>
 #include <utility>
 
 #include "core/memory_checks.hpp"
@@ -15,6 +18,8 @@
 #include "io/npz_blocks.hpp"
 #include "io/progress.hpp"
 #include "io/readers.hpp"
+#include "io/triplet_list.hpp"
+#include "io/value_types.hpp"
 #include "io/words.hpp"
 #include "io/zip_archive.hpp"
 
@@ -23,7 +28,7 @@ namespace {
 
 using detail::fail;
 
-zip_archive open_archive(const std::filesystem::path& path) {
+zip_archive open_archive(const std::string& path) {
   int code = 0;
   zip_archive archive{zip_open(path.c_str(), ZIP_RDONLY, &code), zip_discard};
   if (archive) return archive;
@@ -36,64 +41,66 @@ zip_archive open_archive(const std::filesystem::path& path) {
 
 class npz_reader {
  public:
-  npz_reader(const cpu_executor& exec, const std::filesystem::path& path, const read_options& options)
+  npz_reader(const cpu_executor& exec, const input_file& file, const read_options& options)
       : exec_{exec},
         options_{options},
-        archive_{open_archive(path)},
-        archive_bytes_{static_cast<std::int64_t>(std::filesystem::file_size(path))} {
+        archive_{open_archive(file.name())},
+        archive_bytes_{file.stored_bytes()} {
     zip_stat_t member{};
     for (zip_uint64_t index = 0; zip_stat_index(archive_.get(), index, 0, &member) == 0; ++index) {
+      // An array is replaced by appending another of its name. NumPy takes the last, libzip the first.
+      members_.insert_or_assign(member.name, member);
       listed_bytes_ += static_cast<double>(member.size);
     }
   }
 
   any_csr read() {
-    if (!has("format")) {
-      fail(error_kind::invalid_file,
-           "this zip archive has no format.npy, so scipy.sparse.save_npz did not write it");
-    }
     const std::string format = open("format").read_text();
-    if (format != "csr" && format != "csc" && format != "coo" && format != "bsr") {
+    if (format != "csr" && format != "csc" && format != "coo" && format != "bsr" && format != "dia") {
       fail(error_kind::invalid_file, "the format ", in_quotes(format),
-           " cannot be read, only csr, csc, coo and bsr: save the matrix's .tocsr()");
+           " cannot be read, only csr, csc, coo, bsr and dia: save the matrix's .tocsr()");
     }
     read_shape();
-    npy_reader data = open_values(format == "bsr");
+    npy_reader data = open_values(format);
     if (format == "bsr") return read_blocks(data);
+    if (format == "dia") return read_diagonals(data);
     return format == "coo" ? read_coordinates(data) : read_compressed(data, format == "csc");
   }
 
   std::optional<block_size> find_block_size() {
-    if (!has("format") || open("format").read_text() != "bsr") return {};
+    if (open("format").read_text() != "bsr") return {};
     read_shape();
     return block_size_of(open("data"));
   }
 
  private:
-  [[nodiscard]] bool has(std::string_view name) const {
-    return zip_name_locate(archive_.get(), detail::join(name, ".npy").c_str(), 0) >= 0;
-  }
+  [[nodiscard]] bool has(const std::string& name) const { return members_.contains(name + ".npy"); }
 
-  npy_reader open(std::string_view name) {
-    return {archive_.get(), archive_bytes_, name, [this](std::size_t bytes) {
+  npy_reader open(const std::string& name) {
+    if (!has(name)) {
+      fail(error_kind::invalid_file, "this zip archive has no ", name,
+           ".npy, so scipy.sparse.save_npz did not write it");
+    }
+    return {archive_.get(), archive_bytes_, members_.at(name + ".npy"), [this](std::size_t bytes) {
               bytes_read_ += static_cast<double>(bytes);
               report_progress(options_.progress, std::min(1.0, bytes_read_ / listed_bytes_));
             }};
   }
 
-  npy_reader open_indices(std::string_view name, const std::vector<std::int64_t>& shape) {
+  npy_reader open_indices(const std::string& name, const std::vector<std::int64_t>& shape) {
     npy_reader array = open(name);
-    static_cast<void>(array.index_type());
+    array.require_integers();
     if (array.shape() != shape) {
       fail(error_kind::invalid_file, name, ".npy has ", array.size(), " elements in ", array.shape().size(),
-           " dimensions, which does not suit a ", rows_, " x ", cols_, " matrix with ", count_, " values");
+           " dimensions, which does not suit a ", rows_, " x ", cols_, " matrix with a data.npy of length ",
+           count_);
     }
     return array;
   }
 
   void read_shape() {
     npy_reader array = open("shape");
-    static_cast<void>(array.index_type());
+    array.require_integers();
     if (array.size() != 2) {
       fail(error_kind::invalid_file, "this is a ", array.size(),
            "-dimensional array: reshape it to a matrix");
@@ -106,18 +113,15 @@ class npz_reader {
     least_index_type_ = index_type_for_reading(exec_, rows_, cols_, options_);
   }
 
-  npy_reader open_values(bool in_blocks) {
+  npy_reader open_values(std::string_view format) {
     npy_reader array = open("data");
-    if (in_blocks) {
+    if (format == "bsr") {
       blocks_ = block_size_of(array);
-    } else if (array.shape().size() != 1) {
-      fail(error_kind::invalid_file, "data.npy is not one-dimensional");
+    } else if (array.shape().size() != (format == "dia" ? 2 : 1)) {
+      fail(error_kind::invalid_file, "data.npy is not ", format == "dia" ? "two" : "one", "-dimensional");
     }
     count_ = array.shape().front();
-    value_type_ = array.value_type();
-    const bool integers_wanted =
-        options_.value_type == type_id::none || options_.value_type == type_id::int64;
-    if (array.is_unsigned() && !integers_wanted) value_type_ = type_id::float64;  // They may pass int64.
+    value_type_ = array.value_type(options_.value_type);
     return array;
   }
 
@@ -216,16 +220,45 @@ class npz_reader {
         exec_, {rows_, cols_, count_, row_indices, column_indices, values_.data(), index_type, value_type_});
   }
 
+  /// A row of `data` lies on one diagonal, each number in its own column. Zeros cannot be told from padding,
+  /// so they are no entries, as in SciPy.
+  any_csr read_diagonals(npy_reader& data) {
+    npy_reader stored_offsets = open_indices("offsets", {count_});
+    read_values(data, 2 * size_of(least_index_type_));
+    const buffer offsets = stored_offsets.read(exec_, type_id::int64);
+    const std::int64_t length = data.shape()[1];
+    const std::int64_t diagonal_step = data.is_fortran_order() ? 1 : length;
+    const std::int64_t column_step = data.is_fortran_order() ? count_ : 1;
+    return dispatch_file_types(
+        value_type_, least_index_type_,
+        [&]<class Value, class Index>(std::type_identity<Value>, std::type_identity<Index>) {
+          const auto* values = static_cast<const Value*>(values_.data());
+          triplet_list<Value, Index> list{exec_};
+          list.reserve(data.size());
+          for (std::int64_t diagonal = 0; diagonal < count_; ++diagonal) {
+            const std::int64_t offset = static_cast<const std::int64_t*>(offsets.data())[diagonal];
+            for (std::int64_t column = std::max<std::int64_t>(offset, 0);
+                 column < std::min(length, cols_) && column - rows_ < offset; ++column) {
+              const Value value = values[(diagonal * diagonal_step) + (column * column_step)];
+              if (value != Value{0}) list.add(column - offset, column, value);
+            }
+          }
+          values_ = {};
+          return from_triplets(exec_, list.view(rows_, cols_));
+        });
+  }
+
   const cpu_executor& exec_;
   const read_options& options_;
   zip_archive archive_;
   std::int64_t archive_bytes_;
+  std::map<std::string, zip_stat_t> members_;
   double listed_bytes_ = 0;
   double bytes_read_ = 0;
 
   std::int64_t rows_ = 0;
   std::int64_t cols_ = 0;
-  std::int64_t count_ = 0;  // Of blocks, if there are any.
+  std::int64_t count_ = 0;  // Of values, blocks or diagonals.
   block_size blocks_;
   type_id least_index_type_ = type_id::int32;
   type_id value_type_ = type_id::none;
@@ -234,14 +267,15 @@ class npz_reader {
 
 }  // namespace
 
-any_csr read_npz(const cpu_executor& exec, const std::filesystem::path& path, const read_options& options) {
-  return npz_reader{exec, path, options}.read();
+any_csr read_npz(const cpu_executor& exec, const input_file& file, const read_options& options) {
+  return npz_reader{exec, file, options}.read();
 }
 
 std::optional<block_size> block_size_in(const std::filesystem::path& path) {
   if (!std::filesystem::is_regular_file(path)) return {};
-  if (input_file file{path}; !is_npz(file)) return {};
-  return npz_reader{cpu_executor{}, path, {}}.find_block_size();
+  input_file file{path};
+  if (!is_npz(file)) return {};
+  return npz_reader{cpu_executor{}, file, {}}.find_block_size();
 }
 
 }  // namespace rowmill::io

@@ -43,7 +43,7 @@ any_csr read_any_format(const cpu_executor& exec, const std::filesystem::path& p
                         const read_options& options) {
   io::input_file file{path};
   if (io::is_npz(file))
-    return io::naming_file(file.name(), [&] { return io::read_npz(exec, path, options); });
+    return io::naming_file(file.name(), [&] { return io::read_npz(exec, file, options); });
   return io::read_market(exec, file, options);
 }
 

@@ -21,7 +21,7 @@ bool is_npz(input_file& file);
 any_csr read_market(const cpu_executor& exec, input_file& file, const read_options& options);
 
 /// Its errors do not name the file.
-any_csr read_npz(const cpu_executor& exec, const std::filesystem::path& path, const read_options& options);
+any_csr read_npz(const cpu_executor& exec, const input_file& file, const read_options& options);
 
 /// The size of a file's blocks, if it is an .npz in BSR. It reads nothing from a pipe.
 std::optional<block_size> block_size_in(const std::filesystem::path& path);
@@ -36,7 +36,7 @@ type_id index_type_for_reading(const cpu_executor& exec, std::int64_t rows, std:
 
 /// Returns `step()`, with "name: " before the message of any error.
 template <class Step>
-any_csr naming_file(std::string_view name, Step step) {
+auto naming_file(std::string_view name, Step step) {
   try {
     return step();
   } catch (const error& cause) {

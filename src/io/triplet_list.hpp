@@ -2,6 +2,7 @@
 #pragma once
 
 #include <rowmill/core/buffer.hpp>
+#include <rowmill/sparse/triplets.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -22,6 +23,11 @@ class triplet_list {
   [[nodiscard]] const Index* rows() const { return rows_; }
   [[nodiscard]] const Index* columns() const { return columns_; }
   [[nodiscard]] const Value* values() const { return values_; }
+
+  /// As the entries of a matrix of this shape.
+  [[nodiscard]] any_triplets_view view(std::int64_t rows, std::int64_t cols) const {
+    return {rows, cols, size_, rows_, columns_, values_, type_id_of<Index>, type_id_of<Value>};
+  }
 
   void clear() { size_ = 0; }
 

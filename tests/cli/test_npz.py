@@ -58,6 +58,12 @@ def test_every_value_type(stored, read):
         {**CSR, "indptr": [0, 3, 4], "indices": [2, 1, 2, 0], "data": [0.5, 1, 1.5, 3]},
         {**COO, "row": np.array([1, 0, 0], "i4"), "col": np.array([0, 2, 1], "i8")},
         {**COO, "coords": [[1, 0, 0], [0, 2, 1]]},
+        {
+            **COO,
+            "format": "dia",
+            "data": np.diag([3.0, 1, 2, 7, 7]),
+            "offsets": [-1, 1, 2, -(2**63), 2**63 - 1],
+        },
     ],
 )
 def test_other_spellings_of_one_matrix(arrays):
@@ -86,15 +92,38 @@ def test_large_unsigned_values_need_a_real_type():
     assert converted("a.npz", "--type", "f64").data.tolist() == [2.0**63]
 
 
-def test_other_layouts_are_named():
-    sp.save_npz("a.npz", random_matrix(4, 4).todia())
-    assert "a.npz: the format 'dia' cannot be read, only csr, csc, coo and bsr" in refusal("info", "a.npz")
+def test_large_unsigned_values_are_rounded_once():
+    save(
+        "a.npz", np.array([[2**63 + 2**39 + 1]], np.uint64)
+    )  # As a double, it is halfway between two floats.
+    assert converted("a.npz", "--type", "f32").data.tolist() == [2.0**63 + 2.0**40]
+
+
+@pytest.mark.parametrize("length", [2, 4, 7])
+@pytest.mark.parametrize("order", "CF")
+def test_diagonals_lose_their_padding_and_zeros(length, order):
+    data = np.arange(6.0 * length).reshape(6, length).copy(order)
+    a = sp.dia_matrix((data, [0, -9, 2, -2, 9, -1]), shape=(3, 5))
+    a.data = data
+    sp.save_npz("a.npz", a)
+    assert_same_bits(converted(), sp.csr_matrix(a.toarray()))
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_an_appended_array_replaces_the_one_of_its_name():
+    np.savez("a.npz", **CSR)
+    with zipfile.ZipFile("a.npz", "a") as archive, archive.open("data.npy", "w") as member:
+        np.save(member, [4.0, 5.0, 6.0])
+    assert converted().data.tolist() == sp.load_npz("a.npz").data.tolist() == [4, 5, 6]
 
 
 @pytest.mark.parametrize(
     ("arrays", "cause"),
     [
         ({"x": [1]}, "no format.npy"),
+        ({**CSR, "format": "lil"}, "the format 'lil' cannot be read, only csr, csc, coo, bsr and dia"),
+        ({**CSR, "format": "dia"}, "data.npy is not two-dimensional"),
+        ({**CSR, "format": "dia", "data": [[1.0]], "offsets": [0, 1]}, "offsets.npy has 2 elements"),
         ({**CSR, "shape": (3,)}, "1-dimensional"),
         ({**CSR, "shape": (2, -3)}, "negative"),
         ({**CSR, "shape": (3, 3)}, "indptr.npy has 3 elements"),

@@ -15,7 +15,7 @@ EXTREMES = [0, 2**31 - 1, 2**31, 2**32, 2**53, 2**62, 2**63 - 1, 2**63, 10**18]
 WORDS = {
     "market": "matrix vector coordinate array real double complex integer unsigned-integer pattern general "
     "symmetric skew-symmetric hermitian inf nan -0 1e400 1e-400 1D3 3.5e38 + %",
-    "npz": "--next-- csr csc coo bsr coords row col indptr True False (), "
+    "npz": "--next-- csr csc coo bsr dia coords row col indptr offsets True False (), "
     "<f2 <f16 <c32 >c8 >i4 <u8 |b1 <U3 |O",
 }
 
@@ -35,7 +35,8 @@ def market_files() -> Iterator[bytes]:
 
 def npz_files() -> Iterator[bytes]:
     types = [np.bool_, np.int8, np.uint64, np.float32, np.float64, np.longdouble, np.complex64]
-    for layout, dtype, compressed in itertools.product(["csr", "csc", "coo", "bsr"], types, [False, True]):
+    layouts = ["csr", "csc", "coo", "bsr", "dia"]
+    for layout, dtype, compressed in itertools.product(layouts, types, [False, True]):
         matrix = sp.coo_matrix(np.array([[1, 0, 2, 5], [0, 0, 0, 0], [3, 4, 0, 6]], dtype)).asformat(layout)
         matrix = matrix.tobsr((3, 2)) if layout == "bsr" else matrix
         stored = io.BytesIO()
@@ -43,9 +44,10 @@ def npz_files() -> Iterator[bytes]:
         if dtype is np.float64:
             yield stored.getvalue()
         arrays = dict(np.load(io.BytesIO(stored.getvalue())))
-        if compressed:  # The other width and byte order, and the other form of COO.
+        if compressed:  # The other width, byte order and order of axes, and the other form of COO.
             if layout == "coo":
                 arrays["coords"] = np.stack([arrays.pop("row"), arrays.pop("col")])
+            arrays["data"] = np.asfortranarray(arrays["data"])
             arrays = {name: a.astype(">i8") if a.dtype == np.int32 else a for name, a in arrays.items()}
         stored = io.BytesIO()
         np.savez(stored, **arrays)
