@@ -23,7 +23,7 @@ class slot_guesses {
     c_ = c;
     entries_ = entries;
     const auto bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(entries.size())));
-    shift_ = 64 - std::min(bits + spare_bits, most_bits);
+    shift_ = 64 - std::min(bits + tuning::spare_guess_bits, tuning::most_guess_bits);
     for (std::int64_t slot = 0; slot < entries.size(); ++slot)
       cells_[cell_of(c.columns[entries.first + slot], shift_)] = static_cast<std::uint32_t>(slot);
   }
@@ -43,9 +43,6 @@ class slot_guesses {
   }
 
  private:
-  static constexpr int spare_bits = 5;
-  static constexpr int most_bits = 13;
-
   static std::size_t cell_of(std::int64_t column, int shift) {
     constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
     return (static_cast<std::uint64_t>(column) * golden_ratio) >> shift;
@@ -54,7 +51,7 @@ class slot_guesses {
   block_rows<void> c_;
   index_range entries_;
   int shift_ = 0;
-  std::array<std::uint32_t, 1 << most_bits> cells_;
+  std::array<std::uint32_t, 1 << tuning::most_guess_bits> cells_;
 };
 
 void sum_block_rows(const bsr_window& window, block_leaf add, index_range rows) {
@@ -64,11 +61,9 @@ void sum_block_rows(const bsr_window& window, block_leaf add, index_range rows) 
   const std::int64_t b_bytes = inner * width * value_bytes;
   const std::int64_t c_bytes = height * width * value_bytes;
 
-  // A leaf may pass over its blocks many times, so they must stay in the first cache.
-  constexpr std::int64_t most_blocks = 64;
-  constexpr std::int64_t most_bytes = 16 << 10;
-  const std::int64_t batch = std::clamp<std::int64_t>(most_bytes / (b_bytes + c_bytes), 1, most_blocks);
-  std::array<std::int64_t, most_blocks> slots;
+  const std::int64_t batch =
+      std::clamp<std::int64_t>(tuning::batch_block_bytes / (b_bytes + c_bytes), 1, tuning::batch_blocks);
+  std::array<std::int64_t, tuning::batch_blocks> slots;
   slot_guesses guesses;
   for (std::int64_t row = rows.first; row < rows.end; ++row) {
     const index_range entries = window.c.row(row);
@@ -115,12 +110,10 @@ void sum_blocks(const cpu_executor& exec, const bsr_window& window) {
   std::array<cpu::task_queue, most_workers> queues;
   const auto work = static_cast<std::int64_t>(std::min(window.work, 0x1p62));
   const int threads = thread_count(exec);
-  const auto workers =
-      std::clamp<std::int64_t>(work / cpu::tuning::least_thread_work, 1, std::min(threads, most_workers));
-  const cpu::team team{threads, static_cast<int>(workers), queues.data()};
-  constexpr std::int64_t most_tasks = 1 << 20;
+  const cpu::team team{threads, cpu::workers_for(window.work, std::min(threads, most_workers)),
+                       queues.data()};
   const auto tasks = static_cast<int>(std::max<std::int64_t>(
-      team.tasks_for(work), std::min(work / cpu::tuning::least_interruptible_work, most_tasks)));
+      team.tasks_for(work), std::min(work / cpu::tuning::least_interruptible_work, cpu::tuning::most_tasks)));
 
   // Tasks have equal shares of the blocks of A and C.
   const auto blocks_before = [&](std::int64_t row) { return window.a.offsets[row] + window.c.offsets[row]; };

@@ -4,23 +4,14 @@
 #include <algorithm>
 #include <array>
 
+#include "spgemm/cpu/operand_values.hpp"
 #include "spgemm/cpu/scratch_array.hpp"
-#include "spgemm/cpu/segments.hpp"
 #include "spgemm/cpu/threads.hpp"
 #include "spgemm/dense/pass_definitions.hpp"
 
 namespace rowmill::spgemm {
 namespace cpu {
 namespace {
-
-/// More rows use a slab more often, but their sums must stay in the last cache.
-constexpr std::int64_t most_group_rows = 128;
-constexpr std::int64_t least_groups_per_thread = 4;
-
-/// A slab stays in a core's own cache,
-constexpr double slab_bytes = 128 << 10;
-/// unless a row's sums would then be fetched for fewer terms than this each.
-constexpr double least_slab_products_per_element = 1;
 
 template <class Semiring>
 class group_sums {
@@ -30,14 +21,15 @@ class group_sums {
   group_sums(const dense_window& window, std::int64_t slab_rows)
       : window_{window},
         a_{window.patterns.a},
-        b_{window.patterns.b.offsets, window.patterns.b.columns, window.values.b,
-           Semiring::reads_values ? sizeof(value) : 0},
+        b_{window.patterns.b},
+        scales_{window.values.a},
+        factors_{window.values.b},
         slab_rows_{slab_rows} {}
 
   void sum(std::int64_t first_row, std::int64_t end_row) const {
-    std::array<std::int64_t, most_group_rows> next{};
+    std::array<std::int64_t, tuning::most_group_rows> next{};
     std::copy(a_.offsets + first_row, a_.offsets + end_row, next.begin());
-    for (std::int64_t slab = 0; slab < window_.patterns.b.rows; slab += slab_rows_) {
+    for (std::int64_t slab = 0; slab < b_.rows; slab += slab_rows_) {
       for (std::int64_t row = first_row; row < end_row; ++row) {
         value* sums = static_cast<value*>(window_.c.values) + (row * window_.c.row_stride);
         if (slab == 0) std::fill_n(sums, window_.c.cols, Semiring::zero());
@@ -47,22 +39,15 @@ class group_sums {
   }
 
  private:
-  static value read(const void* values, std::int64_t position) {
-    return Semiring::reads_values ? static_cast<const value*>(values)[position] : value{};
-  }
-
   /// Adds the rows of B before `end_of_slab` that a row of A names from `entry` on. Returns the next entry.
   std::int64_t add_rows(value* sums, std::int64_t row, std::int64_t entry, std::int64_t end_of_slab) const {
     const std::int64_t diagonal = window_.diagonal + row;
     const std::int64_t bound = window_.triangle == triangle_kind::lower ? diagonal : INT64_MAX;
     for (const std::int64_t end = a_.offsets[row + 1]; entry < end && a_.column(entry) < end_of_slab;
          ++entry) {
-      if (can_look_ahead(a_, entry + 1)) {
-        a_.wide_columns ? b_.fetch_ahead(static_cast<const std::int64_t*>(a_.columns) + entry)
-                        : b_.fetch_ahead(static_cast<const std::int32_t*>(a_.columns) + entry);
-      }
-      const segment terms = whole_row(window_.patterns.b, a_.column(entry));
-      const value scale = read(window_.values.a, entry);
+      if (can_look_ahead(a_, entry + 1)) factors_.with(b_).fetch_ahead(a_, entry);
+      const segment terms = whole_row(b_, a_.column(entry));
+      const value scale = scales_[entry];
       if (window_.triangle == triangle_kind::upper) {
         add_while<-1>(sums, scale, terms.begin + terms.length - 1, terms.length, diagonal);
       } else {
@@ -78,11 +63,11 @@ class group_sums {
                                         std::int64_t bound) const {
     constexpr std::int64_t batch = 4;
     const std::int32_t* columns = b_.columns;
-    const void* values = b_.values;
+    const operand_values<Semiring> factors = factors_;
     const auto is_within = [&](std::int64_t at) { return Step * columns[at] <= Step * bound; };
     const auto add = [&](std::int64_t at) {
       value& sum = sums[columns[at]];
-      sum = Semiring::add(sum, Semiring::multiply(scale, read(values, at)));
+      sum = Semiring::add(sum, Semiring::multiply(scale, factors[at]));
     };
     for (; length >= batch && is_within(position + ((batch - 1) * Step)); length -= batch) {
 #pragma GCC unroll batch
@@ -93,15 +78,17 @@ class group_sums {
 
   const dense_window& window_;
   left_pattern a_;
-  stored_rows b_;
+  right_pattern b_;
+  operand_values<Semiring> scales_;
+  operand_values<Semiring> factors_;
   std::int64_t slab_rows_;
 };
 
 std::int64_t rows_in_slab(const dense_window& window) {
   const right_pattern& b = window.patterns.b;
   const auto bytes = static_cast<double>(b.nnz * (sizeof(std::int32_t) + size_of(window.c.value_type)));
-  const double slabs =
-      std::min(bytes / slab_bytes, window.products_per_element / least_slab_products_per_element);
+  const double slabs = std::min(bytes / tuning::slab_bytes,
+                                window.products_per_element / tuning::least_slab_products_per_element);
   return slabs < 2 ? b.rows : 1 + static_cast<std::int64_t>(static_cast<double>(b.rows) / slabs);
 }
 
@@ -113,10 +100,10 @@ void sum_densely(const cpu_executor& exec, const dense_window& window) {
   const std::int64_t rows = window.c.rows;
   const int threads = thread_count(exec);
   const double work = static_cast<double>(rows * window.c.cols) * (1 + window.products_per_element);
-  const auto workers = static_cast<int>(std::clamp<double>(work / tuning::least_thread_work, 1, threads));
+  const int workers = workers_for(work, threads);
   const scratch_array<task_queue> queues{exec, workers};
-  const std::int64_t group =
-      std::clamp<std::int64_t>(rows / (workers * least_groups_per_thread), 1, most_group_rows);
+  const std::int64_t group = std::clamp<std::int64_t>(rows / (workers * tuning::least_groups_per_thread), 1,
+                                                      tuning::most_group_rows);
   dispatch_dense_semiring(window, [&]<class Semiring>(Semiring) {
     const group_sums<Semiring> sums{window, rows_in_slab(window)};
     team{threads, workers, queues.data()}.run(

@@ -1,20 +1,18 @@
 // Dense rows. Each column of the span has a sum and a bit, and the bits are read back already sorted. Where
 // they are few for the span, a flag for each word lets the reading skip thousands of empty columns at a step.
 #include <algorithm>
-
 #include <utility>
 
 #include "spgemm/cpu/accumulators.hpp"
+#include "spgemm/cpu/bit_lists.hpp"
 
 namespace rowmill::spgemm::cpu {
 namespace {
 
-constexpr std::uint8_t raised = 255;
-
 template <bool Flagged>
 ROWMILL_LEAF void mark(bitmap marks, std::int64_t word, std::uint64_t mask) {
   marks.words[word - marks.first_word] |= mask;
-  if constexpr (Flagged) marks.flags[word - marks.first_word] = raised;
+  if constexpr (Flagged) marks.flags[word - marks.first_word] = raised_flag;
 }
 
 template <bool Flagged>
@@ -45,27 +43,11 @@ ROWMILL_LEAF void mark_masks(bitmap marks, word_list b_words, std::span<const se
       const std::int64_t first = numbers[0] - marks.first_word;
 #pragma omp simd
       for (std::int64_t index = 0; index < size; ++index) marks.words[first + index] |= masks[index];
-      if constexpr (Flagged) std::fill_n(marks.flags + first, size, raised);
+      if constexpr (Flagged) std::fill_n(marks.flags + first, size, raised_flag);
     } else {
       for (std::int64_t index = 0; index < size; ++index) mark<Flagged>(marks, numbers[index], masks[index]);
     }
   }
-}
-
-/// Lists the set bits and returns how many there are. The first `Blind` are written whether they are set or
-/// not, which costs less than a mispredicted branch.
-template <class Level, int Blind>
-ROWMILL_LEAF int list_few_bits(std::uint64_t bits, std::int32_t first, std::int32_t* list) {
-  const int count = std::popcount(bits);
-  if (count > Blind) {
-    Level::list_bits(bits, first, list);
-    return count;
-  }
-  for (int index = 0; index < Blind; ++index, bits &= bits - 1) {
-    list[index] = static_cast<std::int32_t>(static_cast<std::uint32_t>(first) + std::countr_zero(bits));
-    asm("" : "+r"(bits));  // Packing these into a vector would cost more than the stores.
-  }
-  return count;
 }
 
 /// Moves what is marked in the first `words` to `found`, and returns the number of columns.
@@ -77,7 +59,7 @@ ROWMILL_LEAF std::int64_t collect(bitmap marks, std::int64_t words, word_list& f
   for (std::int32_t first = 0; first < words; first += word_bits) {
     const std::uint64_t used = marks.flags != nullptr ? Level::pack_flags(marks.flags + first)
                                                       : Level::pack_nonzero(marks.words + first);
-    size += list_few_bits<Level, 4>(used, first, numbers + size);
+    size += list_few_bits<Level, tuning::crowded_flag_words>(used, first, numbers + size);
   }
   std::int64_t columns = 0;
   for (std::int64_t index = 0; index < size; ++index) {

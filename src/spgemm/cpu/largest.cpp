@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <utility>
 
+#include "spgemm/cpu/operand_values.hpp"
 #include "spgemm/cpu/scan_largest.hpp"
-#include "spgemm/cpu/segments.hpp"
 #include "spgemm/cpu/task_list.hpp"
 #include "spgemm/selective.hpp"
 
@@ -14,10 +14,7 @@ namespace rowmill::spgemm {
 namespace cpu {
 namespace {
 
-/// Clearing this many sums, once, costs less than ranking spares on one product.
-constexpr std::int64_t cleared_columns_per_product = 32;
-
-/// Where a thread's arrays lie in its scratch. All are whole cache lines.
+/// Where a thread's arrays lie in its scratch, after its heap. All are whole cache lines.
 struct layout {
   std::int64_t columns;  ///< More than B's.
   std::size_t sums_at;
@@ -27,8 +24,9 @@ struct layout {
 };
 
 layout layout_for(const window_patterns& window, std::int64_t k) {
-  const std::int64_t columns = (window.b.cols / (2 * scan_lanes) + 1) * 2 * scan_lanes;
-  const std::size_t sums_at = (k / 4 + 1) * 4 * sizeof(ranked_entry<double>);
+  static_assert(cache_line % scan_lanes == 0);
+  const auto columns = static_cast<std::int64_t>(whole_lines(window.b.cols + 1));
+  const std::size_t sums_at = whole_lines(k * sizeof(ranked_entry<double>));
   const std::size_t listed_at = sums_at + columns * size_of(window.value_type);
   const std::size_t seen_at = listed_at + columns * sizeof(std::int32_t);
   return {columns, sums_at, listed_at, seen_at, seen_at + columns};
@@ -60,22 +58,18 @@ std::int64_t add_row(const window_patterns& window, const window_values& values,
                      Value* __restrict sums) {
   const left_pattern a = window.a;
   const right_pattern b = window.b;
-  const auto value_at = [](const void* array, std::int64_t position) {
-    return Semiring::reads_values ? static_cast<const Value*>(array)[position] : Value{};
-  };
-  const stored_rows rows{b.offsets, b.columns, values.b, Semiring::reads_values ? sizeof(Value) : 0};
+  const operand_values<Semiring> scales{values.a};
+  const operand_values<Semiring> factors{values.b};
   const bool fetches = can_look_ahead(a, a.offsets[row + 1]);
   std::int64_t products = 0;
   for (std::int64_t entry = a.offsets[row], end = a.offsets[row + 1]; entry < end; ++entry) {
-    if (fetches)
-      with_columns(a, entry,
-                   [&](const auto* named) __attribute__((always_inline)) { rows.fetch_ahead(named); });
+    if (fetches) factors.with(b).fetch_ahead(a, entry);
     const auto [begin, length] = whole_row(b, a.column(entry));
-    const Value scale = value_at(values.a, entry);
+    const Value scale = scales[entry];
 #pragma GCC unroll 4
     for (std::int64_t at = begin; at < begin + length; ++at) {
       Value& sum = sums[b.columns[at]];
-      sum = Semiring::add(sum, Semiring::multiply(scale, value_at(rows.values, at)));
+      sum = Semiring::add(sum, Semiring::multiply(scale, factors[at]));
     }
     products += length;
   }
@@ -139,7 +133,7 @@ bool can_keep_largest(const cpu_executor& exec, const window_patterns& window, s
       std::min(cpu::tuning::least_ranked_products, window.b.cols / cpu::tuning::scanned_columns_per_product))
     return false;
   const std::size_t thread_bytes = cpu::task_list::thread_bytes + cpu::layout_for(window, k).bytes;
-  return products * cpu::cleared_columns_per_product >= window.b.cols &&
+  return products * cpu::tuning::cleared_columns_per_product >= window.b.cols &&
          thread_count(exec) * thread_bytes <= scratch_bytes;
 }
 

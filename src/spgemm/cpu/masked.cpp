@@ -26,7 +26,7 @@ class cpu_masked_product final : public masked_product {
                      std::size_t scratch_bytes)
       : window_{window},
         mask_{mask},
-        leaves_{match_leaves_for(window)},
+        leaves_{sum_leaves_for(window.semiring, window.value_type, vector_level_of(exec))},
         tasks_{exec, window, threads_within(exec, scratch_bytes)} {
     const std::size_t share = std::max(scratch_bytes / tasks_.threads().threads, least_thread_bytes);
     const std::size_t affordable = (share - task_list::thread_bytes - list_bytes) / sizeof(std::uint32_t);
@@ -79,7 +79,7 @@ class cpu_masked_product final : public masked_product {
 
   window_patterns window_;
   mask_pattern mask_;
-  match_leaves leaves_;
+  sum_leaves leaves_;
   task_list tasks_;
   std::size_t table_columns_ = 0;
   buffer lists_;

@@ -3,16 +3,14 @@
 #include <algorithm>
 #include <array>
 
-#include "spgemm/cpu/segments.hpp"
+#include "spgemm/cpu/prefetch.hpp"
 #include "spgemm/cpu/tuning.hpp"
 
 namespace rowmill::spgemm::cpu {
 namespace {
 
-/// A mask's row this short is sought in many of B's rows at once, so that their waits for memory overlap.
-constexpr std::int64_t most_sought_columns = 4;
-constexpr std::int64_t searches_at_once = 16;
-static_assert(most_sought_columns * searches_at_once <= tuning::batch_matches);
+using tuning::most_sought_columns;
+using tuning::searches_at_once;
 
 /// Calls `walk(entry, part)` or `search(entry, part)` for each entry of A's row, with a part of B's row that
 /// holds all its columns in the mask's row.
@@ -174,7 +172,7 @@ class row_matcher {
   void hand_on() {
     if (pass_.window.b.cols - 1 > space_.low_bits) confirm();
     const std::span<const match> matches{space_.matches, space_.matches + listed_};
-    if (row_.sums != nullptr) pass_.leaves.add(matches, pass_.values, row_.sums);
+    if (row_.sums != nullptr) pass_.leaves.add_matches(matches, pass_.values, row_.sums);
     if (std::uint8_t* reached = row_.reached) {
       for (const match& found : matches) reached[found.slot] = 1;
     }

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "spgemm/cpu/masked_sums.hpp"
+#include "spgemm/cpu/sums.hpp"
 
 namespace rowmill::spgemm::cpu {
 
@@ -29,7 +29,7 @@ struct masked_row {
 struct masked_pass {
   window_patterns window;
   window_values values;
-  match_leaves leaves;
+  sum_leaves leaves;
 };
 
 /// Whether `count_masked_row` can stand in: the terms need only be counted, and no columns share a place.

@@ -4,6 +4,7 @@
 #include <array>
 #include <random>
 
+#include "sparse/raw_arrays.hpp"
 #include "spgemm/cpu/segments.hpp"
 #include "spgemm/cpu/tuning.hpp"
 
@@ -16,16 +17,8 @@ std::int64_t share(std::int64_t total, std::int64_t part, std::int64_t parts) {
 }
 
 std::int64_t first_row_after(const left_pattern& a, std::int64_t overhead) {
-  std::int64_t low = 0;
-  for (std::int64_t high = a.rows; low < high;) {
-    const std::int64_t middle = low + (high - low) / 2;
-    if (overhead_of(a, 0, middle) < overhead) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
+  return sparse::first_failing(0, a.rows,
+                               [&](std::int64_t row) { return overhead_of(a, 0, row) < overhead; });
 }
 
 using column_samples = std::array<std::int32_t, tuning::split_samples>;
@@ -68,10 +61,6 @@ void cut_row(const window_patterns& window, std::int64_t row, std::int64_t produ
 }
 
 }  // namespace
-
-std::int64_t overhead_of(const left_pattern& a, std::int64_t first_row, std::int64_t end_row) {
-  return tuning::overhead_work * (a.offsets[end_row] - a.offsets[first_row] + end_row - first_row);
-}
 
 window_work weigh_blocks(const window_patterns& window, const team& threads, std::span<row_block> blocks) {
   const left_pattern& a = window.a;

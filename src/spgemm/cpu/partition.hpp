@@ -28,8 +28,10 @@ struct window_work {
   std::int64_t heaviest_block = 0;  ///< So no row has more products.
 };
 
-/// What the rows cost apart from their products. It reads two offsets.
-std::int64_t overhead_of(const left_pattern& a, std::int64_t first_row, std::int64_t end_row);
+/// What the rows cost apart from their products.
+inline std::int64_t overhead_of(const left_pattern& a, std::int64_t first_row, std::int64_t end_row) {
+  return tuning::overhead_work * (a.offsets[end_row] - a.offsets[first_row] + end_row - first_row);
+}
 
 /// Divides the rows among all blocks but the last, which marks their end, and finds the work of each.
 window_work weigh_blocks(const window_patterns& window, const team& threads, std::span<row_block> blocks);

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 
+#include "spgemm/cpu/prefetch.hpp"
 #include "spgemm/cpu/task.hpp"
 #include "spgemm/cpu/tuning.hpp"
 
@@ -34,12 +35,6 @@ std::int64_t locate(const task& work, const piece& part, std::int64_t first_entr
 /// The same for whole rows of anything that is stored like B.
 std::int64_t locate_rows(const left_pattern& a, const stored_rows& b, std::int64_t first_entry,
                          std::span<segment> segments);
-
-/// Whether neighbouring rows of A mostly name rows of B that are far apart, and too many to stay cached.
-bool jumps_about(const window_patterns& window);
-
-/// The `usual_length` of `later_rows`: 0 unless A names rows all over a B that no cache holds.
-std::int64_t length_to_fetch(const window_patterns& window);
 
 /// What to fetch beside the piece's segments from an entry of A on.
 inline later_rows rows_after(const task& work, const piece& part, std::int64_t entry) {

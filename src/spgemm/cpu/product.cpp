@@ -128,20 +128,6 @@ class cpu_product final : public window_product {
     }
   }
 
-  /// In a halved window, each row's part is a task of its own.
-  void run(task& work, cut from, cut to) const {
-    if (!pass_.window.is_halved()) return run_task(work, from, to);
-    const std::int64_t cols = pass_.window.b.cols;
-    for (std::int64_t row = from.row; row <= to.row; ++row) {
-      const std::int64_t first =
-          std::max(pass_.window.half.begin_in(row, cols), row == from.row ? from.column : 0);
-      const std::int64_t end =
-          std::min(pass_.window.half.end_in(row, cols), row == to.row ? to.column : cols);
-      if (first < end) run_task(work, {row, first}, {row, end});
-      if (row < to.row) work.end_row(row);
-    }
-  }
-
   task_notes count_task(int worker, cut from, cut to) {
     workspace& space = workers_[worker].space;
     task_notes notes{.kept = space.room_to_keep};
@@ -150,7 +136,7 @@ class cpu_product final : public window_product {
       std::fill(row_shapes_.begin() + from.row, row_shapes_.begin() + to.row, no_shape);
     }
     task work{pass_, space, notes, 0};
-    run(work, from, to);
+    run_task(work, from, to);
     space.room_to_keep = notes.kept.rest();
     notes.entries = work.slot;
     return notes;
@@ -179,7 +165,7 @@ class cpu_product final : public window_product {
     tasks_.run_numbered([&](int worker, int index, cut from, cut to) {
       task_notes notes = notes_[index];
       task work{pass_, workers_[worker].space, notes, c.offsets[0] + notes.first_slot};
-      run(work, from, to);
+      run_task(work, from, to);
     });
   }
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "spgemm/cpu/segments.hpp"
+#include "spgemm/cpu/prefetch.hpp"
 #include "spgemm/cpu/tuning.hpp"
 #include "spgemm/cpu/vector_levels.hpp"
 

@@ -49,7 +49,7 @@ shape_id add_shape(const task& work, shape_book& book, row_columns row) {
   if (book.last_id == UINT8_MAX || book.used_columns + 2 * std::ssize(row) > tuning::shape_columns)
     return no_shape;
   product_list list = work.space.list;
-  list.columns += row.data() - list.columns;
+  list.columns += row.data() - list.columns;  // The row is a part of the list.
   const std::int64_t entries =
       row.empty() ? 0 : sort_products(work.level, list, std::ssize(row), {0, work.window.b.cols});
   std::int32_t* product_columns = &book.columns[book.used_columns];

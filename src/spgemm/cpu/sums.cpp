@@ -1,22 +1,17 @@
-// Complex products cannot be vectorised, by design; clang would warn of each loop that asks for it.
-#ifdef __clang__
-#pragma clang diagnostic ignored "-Wpass-failed"
-#endif
-
 #include "spgemm/cpu/sums.hpp"
 
 #include <algorithm>
 #include <type_traits>
 #include <utility>
 
+#include "spgemm/cpu/operand_values.hpp"
 #include "spgemm/cpu/tuning.hpp"
 #include "spgemm/semiring.hpp"
 
 namespace rowmill::spgemm::cpu {
 namespace {
 
-/// The unknowns of a node in three dimensions: so many rows of B with the same columns are added at once.
-constexpr int alike_rows = 3;
+using tuning::alike_rows;
 
 ROWMILL_LEAF bool has_no_gaps(const std::int32_t* columns, std::int64_t length) {
   return columns[length - 1] - columns[0] == length - 1;
@@ -36,13 +31,6 @@ ROWMILL_LEAF bool start_alike(const std::int32_t* b_columns, std::span<const seg
   return true;
 }
 
-/// Stands in for a pointer to values that a semiring does not read.
-template <class Value>
-struct unread {
-  Value operator[](std::int64_t /*index*/) const { return {}; }
-  unread operator+(std::int64_t /*index*/) const { return {}; }
-};
-
 /// Only plus-times is built for every level and unrolled, which keeps the build short.
 template <class Semiring>
 constexpr bool is_tuned = std::is_same_v<Semiring, plus_times<typename Semiring::value_type>>;
@@ -50,15 +38,7 @@ constexpr bool is_tuned = std::is_same_v<Semiring, plus_times<typename Semiring:
 template <class Semiring>
 struct loops {
   using value = typename Semiring::value_type;
-  using operand = std::conditional_t<Semiring::reads_values, const value*, unread<value>>;
-
-  ROWMILL_LEAF static operand typed([[maybe_unused]] const void* values) {
-    if constexpr (Semiring::reads_values) {
-      return static_cast<const value*>(values);
-    } else {
-      return {};
-    }
-  }
+  using operand = operand_values<Semiring>;
 
   ROWMILL_LEAF static void add_term(value& sum, value scale, value factor) {
     sum = Semiring::add(sum, Semiring::multiply(scale, factor));
@@ -75,7 +55,7 @@ struct loops {
   ROWMILL_LEAF static void fetch_row(later_rows& later, const std::int32_t* columns,
                                      [[maybe_unused]] operand factors) {
     if constexpr (Semiring::reads_values) {
-      later.fetch_next(columns, factors);
+      later.fetch_next(columns, factors.data());
     } else {
       later.fetch_next(columns);
     }
@@ -102,17 +82,16 @@ struct loops {
 
   ROWMILL_LEAF static std::int64_t list_segments(const scaled_segments& from, const product_list& list,
                                                  std::int64_t position) {
-    const term_writer terms{typed(from.scales), typed(from.b_values), list.terms};
+    const term_writer terms{operand{from.scales}, operand{from.b_values}, list.terms};
     return cpu::list_segments(list_writer{*from.b, list, terms}, from.segments, from.later, position);
   }
 
   ROWMILL_LEAF static std::int64_t list_rows(const window_patterns& window, const window_values& values,
                                              const row_run& run, const product_list& list,
                                              entry_starts& starts) {
-    const term_writer terms{typed(values.a) + window.a.offsets[run.first], typed(values.b), list.terms};
-    const stored_rows b{window.b.offsets, window.b.columns, values.b,
-                        Semiring::reads_values ? sizeof(value) : 0};
-    return cpu::list_rows(list_writer{window.b, list, terms}, window.a, b, run, starts);
+    const term_writer terms{operand{values.a} + window.a.offsets[run.first], operand{values.b}, list.terms};
+    return cpu::list_rows(list_writer{window.b, list, terms}, window.a, terms.factors.with(window.b), run,
+                          starts);
   }
 
   ROWMILL_LEAF static void add_in_order(const product_list& list, std::int64_t products, std::int64_t entries,
@@ -126,9 +105,9 @@ struct loops {
   }
 
   ROWMILL_LEAF static void scale(const scaled_segments& from, void* values) {
-    const value by = typed(from.scales)[0];
+    const value by = operand{from.scales}[0];
     const auto [begin, length] = from.segments.front();
-    const operand factors = typed(from.b_values) + begin;
+    const operand factors = operand{from.b_values} + begin;
     for (std::int64_t index = 0; index < length; ++index) {
       static_cast<value*>(values)[index] = only_term(by, factors[index]);
     }
@@ -136,8 +115,8 @@ struct loops {
 
   static void scale_columns(const left_pattern& a, const window_values& from, std::int64_t first,
                             std::int64_t count, void* values) {
-    const operand scales = typed(from.a) + first;
-    const operand factors = typed(from.b);
+    const operand scales = operand{from.a} + first;
+    const operand factors{from.b};
     with_columns(a, first, [=](const auto* named) {
       for (std::int64_t index = 0; index < count; ++index) {
         static_cast<value*>(values)[index] = only_term(scales[index], factors[named[index]]);
@@ -150,8 +129,8 @@ struct loops {
                                            const window_values& values, const shaped_rows rows, value* sums) {
     const std::int64_t* offsets = window.a.offsets + rows.first;
     const std::int64_t* b_offsets = window.b.offsets;
-    const operand scales = typed(values.a);
-    const operand factors = typed(values.b);
+    const operand scales{values.a};
+    const operand factors{values.b};
     const bool fetches = offsets[rows.count] - offsets[0] >= rows.count * tuning::followed_entries &&
                          can_look_ahead(window.a, offsets[rows.count]);
     for (std::int64_t row = 0; row < rows.count; ++row) {
@@ -161,7 +140,7 @@ struct loops {
         if constexpr (Semiring::reads_values) {
           if (fetches) {
             __builtin_prefetch(b_offsets + named[entry + 2 * tuning::prefetch_entries]);
-            __builtin_prefetch(factors + b_offsets[named[entry + tuning::prefetch_entries] + 1]);
+            __builtin_prefetch(factors.data() + b_offsets[named[entry + tuning::prefetch_entries] + 1]);
           }
         }
         const std::int64_t* ends = b_offsets + named[entry];
@@ -236,8 +215,8 @@ struct loops {
   }
 
   ROWMILL_LEAF static void add_dense(const scaled_segments& from, dense_sums to) {
-    const operand scales = typed(from.scales);
-    const operand factors = typed(from.b_values);
+    const operand scales{from.scales};
+    const operand factors{from.b_values};
     const std::int32_t* columns = from.b->columns;
     const std::span<const segment> segments = from.segments;
     auto* sums = static_cast<value*>(to.sums);
@@ -266,11 +245,20 @@ struct loops {
       *next++ = std::exchange(sums[column - from.first_column], Semiring::zero());
   }
 
+  static void add_matches(std::span<const match> matches, const window_values& values, void* sums) {
+    const operand scales{values.a};
+    const operand factors{values.b};
+    for (const auto [a_entry, b_entry, slot] : matches)
+      add_term(static_cast<value*>(sums)[slot], scales[a_entry], factors[b_entry]);
+  }
+
   template <class Level>
   static sum_leaves leaves(Level /*level*/) {
-    return {compiled<Level, clear>,        compiled<Level, list_segments>, compiled<Level, list_rows>,
-            compiled<Level, add_in_order>, compiled<Level, scale>,         scale_columns,
-            compiled<Level, add_shaped>,   compiled<Level, add_dense>,     compiled<Level, take_dense>};
+    return {compiled<Level, clear>,      compiled<Level, list_segments>,
+            compiled<Level, list_rows>,  compiled<Level, add_in_order>,
+            compiled<Level, scale>,      scale_columns,
+            compiled<Level, add_shaped>, compiled<Level, add_dense>,
+            compiled<Level, take_dense>, add_matches};
   }
 };
 
@@ -303,6 +291,7 @@ sum_leaves sum_leaves_for(semiring_kind semiring, type_id value_type, vector_lev
                         compiled<Level, list_columns_of_segments>,
                         compiled<Level, list_columns_of_rows>,
                         write_columns_in_order,
+                        nothing,
                         nothing,
                         nothing,
                         nothing,

@@ -1,5 +1,5 @@
-// All of the back end that sees a value: a few loops, compiled for each semiring and level. Each adds terms
-// in the order in which it is given them.
+// All that sees a value in a plain or a masked product: a few loops, compiled for each semiring and level.
+// Each adds terms in the order in which it is given them.
 #pragma once
 
 #include <cstdint>
@@ -34,6 +34,13 @@ struct shaped_rows {
   const row_shape* shapes = nullptr;
 };
 
+/// A product whose column is in the mask's row.
+struct match {
+  std::int64_t a_entry;
+  std::int64_t b_entry;
+  std::int64_t slot;  ///< Its place in the mask's row.
+};
+
 struct sum_leaves {
   /// Sets sums to what they are before their first term.
   void (*clear)(void* sums, std::int64_t count);
@@ -62,6 +69,9 @@ struct sum_leaves {
 
   /// Moves the sums of some columns to `values`, and clears them.
   void (*take_dense)(dense_sums from, std::span<const std::int32_t> columns, void* values);
+
+  /// Adds the terms of a masked row to its `sums`.
+  void (*add_matches)(std::span<const match> matches, const window_values& values, void* sums);
 };
 
 /// With no value type, the leaves list and write columns alone.

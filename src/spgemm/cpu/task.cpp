@@ -91,8 +91,9 @@ class row_walker {
   /// Cuts the span evenly, into as few pieces as are likely to fit; one that does not is cut again.
   void divide(const piece& part) {
     const std::int64_t width = part.span.width();
-    const std::int64_t pieces = std::min((width - 1) / work_.strip_columns + 1,
-                                         (part.products + part.products / 4) / work_.space.list.capacity + 1);
+    const std::int64_t products = part.products + part.products / tuning::products_per_spare_place;
+    const std::int64_t pieces =
+        std::min((width - 1) / work_.strip_columns + 1, products / work_.space.list.capacity + 1);
     const auto edge = [&](std::int64_t index) { return part.span.first + width * index / pieces; };
     for (std::int64_t index = 0; index < pieces; ++index)
       compute(measure(work_, part.row, {edge(index), edge(index + 1)}));
@@ -118,6 +119,17 @@ class row_walker {
 
 }  // namespace
 
-void run_task(task& work, cut from, cut to) { row_walker{work}.walk(from, to); }
+void run_task(task& work, cut from, cut to) {
+  if (!work.window.is_halved()) return row_walker{work}.walk(from, to);
+  // Each row's part of the half is a piece of its own.
+  const column_band half = work.window.half;
+  const std::int64_t cols = work.window.b.cols;
+  for (std::int64_t row = from.row; row <= to.row; ++row) {
+    const std::int64_t first = std::max(half.begin_in(row, cols), row == from.row ? from.column : 0);
+    const std::int64_t end = std::min(half.end_in(row, cols), row == to.row ? to.column : cols);
+    if (first < end) row_walker{work}.walk({row, first}, {row, end});
+    if (row < to.row) work.end_row(row);
+  }
+}
 
 }  // namespace rowmill::spgemm::cpu

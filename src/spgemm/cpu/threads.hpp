@@ -3,6 +3,7 @@
 
 #include <omp.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <exception>
@@ -12,12 +13,17 @@
 
 namespace rowmill::spgemm::cpu {
 
-/// The tasks that one worker starts on. Each counter has a cache line to itself.
+/// The tasks that one worker starts on. Each has to itself the pair of cache lines that are fetched together.
 struct task_queue {
   int next = 0;
   int end = 0;
-  char padding[120];
+  char padding[2 * (cache_line - sizeof(int))];
 };
+
+/// How many of `threads` this much work is worth.
+inline int workers_for(double work, int threads) {
+  return static_cast<int>(std::clamp<double>(work / tuning::least_thread_work, 1, threads));
+}
 
 /// Who runs the tasks. Every parallel region asks for `threads`, since OpenMP ends the threads that a smaller
 /// region leaves out; the first `workers` of them have scratch.

@@ -4,7 +4,15 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace rowmill::spgemm::cpu::tuning {
+namespace rowmill::spgemm::cpu {
+
+inline constexpr std::size_t cache_line = 64;
+
+constexpr std::size_t whole_lines(std::size_t bytes) {
+  return (bytes + cache_line - 1) / cache_line * cache_line;
+}
+
+namespace tuning {
 
 // Sharing out the work, which is counted in scalar products.
 
@@ -16,6 +24,8 @@ inline constexpr std::int64_t least_thread_work = 1 << 15;
 inline constexpr int tasks_per_thread = 32;
 /// A lone thread needs tasks only so that it can be stopped between them.
 inline constexpr std::int64_t least_interruptible_work = 1 << 27;
+/// Tasks are numbered with an `int`, so beyond this many they grow longer.
+inline constexpr std::int64_t most_tasks = 1 << 20;
 /// Work is summed over blocks of rows, and only blocks that hold a cut are walked again, serially.
 inline constexpr int blocks_per_task = 16;
 /// A smaller block would cost more to find than to weigh.
@@ -98,6 +108,8 @@ inline constexpr std::int64_t ample_sort_products = 1 << 16;
 /// Each piece of a row searches all its rows of B. With room to sort one product for this many entries of
 /// the row, the searches stay within a constant factor of the products, whatever the limit on scratch.
 inline constexpr std::int64_t entries_per_sorted_product = 64;
+/// Pieces of equal width have unequal products, so each is cut to leave a place in the list for this many.
+inline constexpr std::int64_t products_per_spare_place = 4;
 
 // Dense rows.
 
@@ -110,6 +122,8 @@ inline constexpr std::int64_t batch_entries = 512;
 inline constexpr std::int64_t batch_columns = 1024;
 /// From this many columns in a word, vectors list them faster than a loop over the bits.
 inline constexpr int crowded_word_columns = 6;
+/// The same for the words that a word of flags names.
+inline constexpr int crowded_flag_words = 4;
 
 /// Scanning this many words of a bitmap costs as much as raising one flag, which lets the scan skip them.
 inline constexpr std::int64_t words_per_flag = 3;
@@ -120,6 +134,9 @@ inline constexpr std::int64_t least_regular_segment = 12;
 /// A segment with this many neighbouring columns at its start or middle is checked for runs all along.
 /// Shorter runs, as a node's unknowns make, are too often straddled by a vector.
 inline constexpr int run_columns = 10;
+static_assert(run_columns <= least_regular_segment);
+/// The unknowns of a node in three dimensions: so many rows of B with the same columns are added at once.
+inline constexpr int alike_rows = 3;
 /// A counted pattern is kept for filling if it took this many marks for each of its words.
 inline constexpr std::int64_t marks_per_kept_word = 12;
 
@@ -140,6 +157,10 @@ inline constexpr std::int64_t lookups_per_search = 12;
 inline constexpr std::int64_t counts_per_search = 24;
 /// A search for where the mask's row begins pays if it skips this many entries of B's.
 inline constexpr std::int64_t least_skipped_entries = 48;
+/// A mask's row this short is sought in many of B's rows at once, so that their waits for memory overlap.
+inline constexpr std::int64_t most_sought_columns = 4;
+inline constexpr std::int64_t searches_at_once = 16;
+static_assert(most_sought_columns * searches_at_once <= batch_matches);
 
 // Top-k.
 
@@ -151,8 +172,8 @@ inline constexpr std::int64_t most_ranked_entries = 1024;
 inline constexpr std::int64_t least_ranked_products = 32;
 /// Scanning and clearing this many sums costs as much as walking one product again.
 inline constexpr std::int64_t scanned_columns_per_product = 8;
-
-static_assert(run_columns <= least_regular_segment);
+/// Clearing this many sums, once, costs less than ranking spares on one product.
+inline constexpr std::int64_t cleared_columns_per_product = 32;
 
 // Word masks.
 
@@ -167,4 +188,38 @@ inline constexpr std::int64_t gapless_words = 4;
 /// Fewer words than this are marked sooner one by one.
 inline constexpr std::int64_t least_gapless_words = 16;
 
-}  // namespace rowmill::spgemm::cpu::tuning
+// Thinned rows.
+
+/// A row reads a flag for every column, which pays if it has a product for this many of them.
+inline constexpr std::int64_t most_flags_per_product = 64;
+/// How far ahead rows of B are fetched, and how much of each; the processor follows a longer one by itself.
+inline constexpr std::int64_t thinned_prefetch_entries = 3;
+inline constexpr std::int64_t most_thinned_fetched_entries = 64;
+/// Threads take rows in order, and so few at a time that little is lost when the room is full.
+inline constexpr std::int64_t thinned_task_rows = 8;
+/// Each row of a block has a note of its place, so a block has no more rows than this.
+inline constexpr std::int64_t most_thinned_rows = 1 << 19;
+
+// Dense results.
+
+/// More rows use a slab of B more often, but their sums must stay in the last cache.
+inline constexpr std::int64_t most_group_rows = 128;
+/// Groups take unequal time, so each thread has several.
+inline constexpr std::int64_t least_groups_per_thread = 4;
+/// A slab stays in a core's own cache,
+inline constexpr double slab_bytes = 128 << 10;
+/// unless a row's sums would then be fetched for fewer terms than this each.
+inline constexpr double least_slab_products_per_element = 1;
+
+// Block matrices.
+
+/// A leaf may pass over a batch of blocks many times, so they must stay in the first-level cache.
+inline constexpr std::int64_t batch_blocks = 64;
+inline constexpr std::int64_t batch_block_bytes = 16 << 10;
+/// The table of guessed slots has 2 to this power cells for each block, so that few share one,
+inline constexpr int spare_guess_bits = 5;
+/// but no more than 2 to this power in all, which fills the first-level cache.
+inline constexpr int most_guess_bits = 13;
+
+}  // namespace tuning
+}  // namespace rowmill::spgemm::cpu

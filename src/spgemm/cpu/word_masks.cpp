@@ -67,10 +67,7 @@ void write_words(row_columns columns, word_list words) {
 /// Samples the rows of B that A names, and so weighs them by their use.
 bool would_pay(const window_patterns& window, std::int64_t products) {
   const left_pattern& a = window.a;
-  if (products <= tuning::least_mask_reuse * (window.b.nnz + window.b.rows) ||
-      products <= tuning::short_row_products * a.rows) {
-    return false;
-  }
+  if (products <= tuning::least_mask_reuse * (window.b.nnz + window.b.rows)) return false;
   const std::int64_t stride = (a.offsets[a.rows] - a.offsets[0]) / tuning::mask_samples + 1;
   std::int64_t marks = 0;
   std::int64_t saved = 0;

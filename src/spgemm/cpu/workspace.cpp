@@ -7,10 +7,6 @@
 namespace rowmill::spgemm::cpu {
 namespace {
 
-constexpr std::size_t cache_line = 64;
-
-std::size_t whole_lines(std::size_t bytes) { return (bytes + cache_line - 1) / cache_line * cache_line; }
-
 std::byte* first_line(void* memory) {
   const auto address = reinterpret_cast<std::uintptr_t>(memory);
   return static_cast<std::byte*>(memory) + (whole_lines(address) - address);
@@ -53,6 +49,7 @@ workspace_limits limits_within(const window_patterns& window, std::int64_t heavi
   };
   workspace_limits limits = least_limits(window);
   const auto grow = [&](std::int64_t workspace_limits::* limit, std::int64_t wanted) {
+    // Quarter by quarter, so that it ends close to what fits.
     workspace_limits grown = limits;
     for (grown.*limit = wanted; grown.*limit > limits.*limit && !fits(grown);)
       grown.*limit -= grown.*limit / 4;
@@ -63,6 +60,7 @@ workspace_limits limits_within(const window_patterns& window, std::int64_t heavi
   const std::int64_t strip =
       std::min({window.b.cols, tuning::most_strip_columns,
                 std::min<std::int64_t>(heaviest_row, INT32_MAX) * tuning::hypersparse_columns});
+  // A strip that spans all of B makes every row fit, so it comes first. Otherwise sorting does.
   if (window.b.cols <= tuning::most_strip_columns) grow(&workspace_limits::strip_columns, strip);
   if (limits.strip_columns < window.b.cols) {
     const std::int64_t ample =
@@ -81,12 +79,8 @@ std::size_t workspace_bytes(workspace_limits limits, type_id value_type) {
   return total;
 }
 
-std::size_t sums_bytes(std::int64_t strip_columns, type_id value_type) {
-  return strip_columns * size_of(value_type);
-}
-
 std::size_t bytes_with_sums(workspace_limits limits, type_id value_type) {
-  return workspace_bytes(limits, value_type) + sums_bytes(limits.strip_columns, value_type);
+  return workspace_bytes(limits, value_type) + limits.strip_columns * size_of(value_type);
 }
 
 workspace make_workspace(void* memory, workspace_limits limits, type_id value_type) {

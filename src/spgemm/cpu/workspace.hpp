@@ -12,8 +12,9 @@ namespace rowmill::spgemm::cpu {
 /// Laid over the columns at hand. Between rows, it is all zero.
 struct bitmap {
   std::uint64_t* words = nullptr;
-  std::uint8_t* flags = nullptr;  ///< 255 for each word that may have a bit set; null if all are to be read.
-  std::int64_t first_word = 0;    ///< The number of `words[0]` among all of B's columns.
+  std::uint8_t* flags =
+      nullptr;                  ///< Raised for each word that may have a bit set; null if all are to be read.
+  std::int64_t first_word = 0;  ///< The number of `words[0]` among all of B's columns.
 };
 
 /// A row that fits neither limit is cut into pieces that fit one.
@@ -46,7 +47,6 @@ workspace_limits least_limits(const window_patterns& window);
 workspace_limits limits_within(const window_patterns& window, std::int64_t heaviest_row, std::size_t bytes);
 
 std::size_t workspace_bytes(workspace_limits limits, type_id value_type);
-std::size_t sums_bytes(std::int64_t strip_columns, type_id value_type);
 std::size_t bytes_with_sums(workspace_limits limits, type_id value_type);
 
 /// Lays out a workspace, without its sums, in `workspace_bytes` of memory.
