@@ -7,10 +7,8 @@ import argparse
 import gzip
 import os
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import scipy.io
@@ -19,6 +17,7 @@ import scipy.sparse as sp
 import programs
 import report
 import workloads
+from timer import time_calls
 
 
 def generated(entries: int) -> dict[str, tuple[sp.coo_array, dict[str, str]]]:
@@ -64,18 +63,13 @@ def generated_files(entries: int, folder: Path) -> Iterator[tuple[str, Path]]:
         yield title, folder / name
 
 
-def timed(call: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
-    start = time.perf_counter()
-    result = call(*arguments)
-    return time.perf_counter() - start, result
-
-
 def one_round(program: Path, source: Path, output: Path) -> list[float]:
     """SciPy's mmread, the same with tocsr, and its mmwrite; then rowmill's read and write."""
-    read, coordinates = timed(scipy.io.mmread, source)
-    compress, matrix = timed(sp.csr_array, coordinates)
+    read, coordinates = time_calls(0, lambda: scipy.io.mmread(source))
+    compress, matrix = time_calls(0, lambda: sp.csr_array(coordinates))
     output.unlink(missing_ok=True)
-    write, _ = timed(write_with_scipy, output, matrix.tocoo())
+    by_rows = matrix.tocoo()
+    write, _ = time_calls(0, lambda: write_with_scipy(output, by_rows))
     ours = programs.output_of(program, source, output, len(os.sched_getaffinity(0)))
     return [read, read + compress, write, *map(float, ours.split())]
 
@@ -105,26 +99,14 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
 
-    rows = [
-        [
-            "file",
-            "MB",
-            "mmread",
-            "with tocsr",
-            "rowmill reads",
-            "speed-up",
-            "mmwrite",
-            "rowmill writes",
-            "speed-up",
-        ]
-    ]
+    program = programs.named(arguments, "bench_files")
+    reading = ["mmread", "with tocsr", "rowmill reads", "speed-up"]
+    rows = [["file", "MB", *reading, "mmwrite", "rowmill writes", "speed-up"]]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         own = [(path.name, path) for path in arguments.paths]
         for title, path in own or generated_files(arguments.entries, folder):
-            rows.append(
-                [title, *compare(programs.named(arguments, "bench_files"), path, folder, arguments.rounds)]
-            )
+            rows.append([title, *compare(program, path, folder, arguments.rounds)])
     print(f"Milliseconds, on {len(os.sched_getaffinity(0))} cores, with SciPy {scipy.__version__}.\n")
     print(report.markdown_table(rows))
 

@@ -15,6 +15,7 @@ from typing import Any
 import checks
 import inputs
 import processes
+import programs
 import report
 import scaling_report
 import shapes
@@ -143,7 +144,6 @@ def benchmark(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def parse(words: list[str] | None) -> argparse.Namespace:
-    build = BENCH.parent / "build"
     parser = argparse.ArgumentParser(description=__doc__)
     inputs.add_arguments(parser)
     parser.add_argument(
@@ -167,14 +167,12 @@ def parse(words: list[str] | None) -> argparse.Namespace:
     )
     parser.add_argument("--threads", type=int, default=0, help="CPU threads (default: all)")
     parser.add_argument("--repeats", type=int, default=3, help="timed calls after the warm-up (default: 3)")
-    parser.add_argument(
-        "--programs", type=Path, default=build / "release" / "bench", help="the folder of bench_rowmill"
-    )
+    programs.add_argument(parser)
     parser.add_argument(
         "-o",
         "--output",
         type=Path,
-        default=build / "results.json",
+        default=BENCH.parent / "build" / "results.json",
         help="the JSON file; the table (.md) and the plot (.png) go beside it",
     )
     arguments = parser.parse_args(words)

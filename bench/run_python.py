@@ -6,7 +6,6 @@ docs/performance-python.md describes the method. It needs the package: `pip inst
 import argparse
 import json
 import math
-import time
 import timeit
 import warnings
 from collections.abc import Callable
@@ -21,6 +20,8 @@ import scipy.sparse as sp
 
 import inputs
 import programs
+from report import markdown_table
+from timer import time_calls
 
 
 @dataclass(frozen=True)
@@ -75,20 +76,21 @@ USERS = {"scipy": ("cpu", scipy_user), "cupy": ("cuda", cupy_user), "torch": ("c
 
 
 def best_seconds(product: Callable[[], Any], user: User, expected: dict[str, Any], repeats: int) -> float:
-    """The last result must have the C++ call's entries and weighted sum (bench/digest.py)."""
-    times = []
-    for _ in range(repeats + 1):
-        c = None
-        user.wait()
-        start = time.perf_counter()
+    """Each result must have the C++ call's entries and weighted sum (bench/digest.py)."""
+
+    def finished_product() -> Any:
         c = product()
         user.wait()
-        times.append(time.perf_counter() - start)
-    values = user.values(c)
-    weighted = float((values * (1021 + user.positions(len(values)) % 1021)).sum())
-    if len(values) != expected["nnz"] or not math.isclose(weighted, float(expected["digests"][0][2])):
-        raise SystemExit(f"{expected['product']}: the result differs from the C++ call's")
-    return min(times[1:])
+        return c
+
+    def check(c: Any) -> None:
+        values = user.values(c)
+        weighted = float((values * (1021 + user.positions(len(values)) % 1021)).sum())
+        if len(values) != expected["nnz"] or not math.isclose(weighted, float(expected["digests"][0][2])):
+            raise SystemExit(f"{expected['product']}: the result differs from the C++ call's")
+
+    user.wait()
+    return time_calls(repeats, finished_product, check)[0]
 
 
 def time_product(
@@ -123,12 +125,12 @@ def print_table(names: list[str], times: np.ndarray, has_peer: bool) -> None:
     if has_peer:
         columns |= {"`a @ b`": theirs, "speed-up": theirs / ours}
     means = np.exp(np.nanmean(np.log(list(columns.values())), axis=1))
-    print("| product |", " | ".join(columns), "|\n|---|" + "--:|" * len(columns))
-    for name, row in [
-        *zip(names, zip(*columns.values(), strict=True), strict=True),
-        ("geometric mean", means),
-    ]:
-        print(f"| {name} |", " | ".join("fails" if math.isnan(one) else f"{one:.2f}" for one in row), "|")
+    figures = [*zip(*columns.values(), strict=True), means]
+    rows = [
+        [name, *("fails" if math.isnan(one) else f"{one:.2f}" for one in row)]
+        for name, row in zip([*names, "geometric mean"], figures, strict=True)
+    ]
+    print(markdown_table([["product", *columns], *rows]))
 
 
 def benchmark(arguments: argparse.Namespace, libraries: list[str], a_files: list[Path]) -> None:

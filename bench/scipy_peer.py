@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import time
 import tracemalloc
 from pathlib import Path
 from typing import Any
@@ -12,37 +11,37 @@ import scipy.sparse as sp
 
 from digest import digest_of
 from inputs import b_file_of, read_csr
+from timer import time_calls
 
 
 def measure(a: sp.csr_array, b: sp.csr_array, repeats: int) -> dict[str, Any]:
-    times = []
     found: dict[str, Any] = {"digests": []}
-    tracemalloc.stop()
-    tracemalloc.start()  # For the warm-up. It sees NumPy's arrays, but not the accumulator in SciPy's C++.
-    for _ in range(repeats + 1):
-        start = time.perf_counter()
+
+    def multiply() -> sp.csr_array:
         c = a @ b
         c.sort_indices()
-        times.append(time.perf_counter() - start)
+        return c
+
+    def inspect(c: sp.csr_array) -> None:
         found.setdefault("peak_bytes", tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
         found["digests"].append(digest_of(c))
-        found.update(nnz=int(c.nnz), result_bytes=c.indptr.nbytes + c.indices.nbytes + c.data.nbytes)
-        del c
-    return {**found, "seconds": min(times[1:] or times)}
+
+    tracemalloc.stop()
+    tracemalloc.start()  # For the warm-up. It sees NumPy's arrays, but not the accumulator in SciPy's C++.
+    seconds, c = time_calls(repeats, multiply, inspect)
+    result_bytes = c.indptr.nbytes + c.indices.nbytes + c.data.nbytes
+    return {**found, "nnz": int(c.nnz), "result_bytes": result_bytes, "seconds": seconds}
 
 
 def measure_blocks(a: sp.csr_array, b: sp.csr_array, repeats: int) -> dict[str, Any]:
     """The product of blocks of 3 x 3. Its rows are sorted off the clock."""
-    times, digests = [], []
+    digests = []
     a, b = a.tobsr((3, 3)).sorted_indices(), b.tobsr((3, 3)).sorted_indices()
-    for _ in range(repeats + 1):
-        start = time.perf_counter()
-        c = a @ b
-        times.append(time.perf_counter() - start)
-        c.sort_indices()
-        digests.append(digest_of(c.tocsr()))
-    return {"digests": digests, "nnz": int(c.nnz), "seconds": min(times[1:] or times)}
+    seconds, c = time_calls(
+        repeats, lambda: a @ b, lambda c: digests.append(digest_of(c.sorted_indices().tocsr()))
+    )
+    return {"digests": digests, "nnz": int(c.nnz), "seconds": seconds}
 
 
 def main() -> None:

@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import time
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +11,17 @@ import sparse_dot_topn
 
 from digest import digest_of
 from inputs import b_file_of, read_csr
+from timer import time_calls
 
 
 def measure(a: sp.csr_matrix, b: sp.csr_matrix, threads: int, repeats: int) -> dict[str, Any]:
-    times = []
     digests = []
-    for _ in range(repeats + 1):
-        start = time.perf_counter()
-        c = sparse_dot_topn.sp_matmul_topn(a, b, top_n=10, n_threads=threads)
-        times.append(time.perf_counter() - start)
-        digests.append(digest_of(c.sorted_indices()))
-    return {"seconds": min(times[1:] or times), "nnz": int(c.nnz), "digests": digests}
+    seconds, c = time_calls(
+        repeats,
+        lambda: sparse_dot_topn.sp_matmul_topn(a, b, top_n=10, n_threads=threads),
+        lambda c: digests.append(digest_of(c.sorted_indices())),
+    )
+    return {"seconds": seconds, "nnz": int(c.nnz), "digests": digests}
 
 
 def main() -> None:

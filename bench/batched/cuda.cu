@@ -39,19 +39,26 @@ void race_cublas(const gemm_operands<cuda_executor>& operands, double copy_rate)
   cublasDestroy(handle);
 }
 
-/// Scalar lines, one after the other, as `gtsv2StridedBatch` takes them.
-struct scalar_lines {
+/// Scalar lines lie one after the other, as `gtsv2StridedBatch` takes them. This parts them, and makes their
+/// diagonals heavy.
+struct shape_lines {
   double* lower;
   double* diagonal;
   double* upper;
-  const double* rhs;
-  const double* solution;
 
-  ROWMILL_FUNCTION void operator()(std::int64_t row, std::int64_t /*only*/) const {
+  ROWMILL_FUNCTION void operator()(std::int64_t row) const {
     diagonal[row] += 4;
     if (row % line_length == 0) lower[row] = 0;
     if (row % line_length == line_length - 1) upper[row] = 0;
   }
+};
+
+struct scalar_residual {
+  const double* lower;
+  const double* diagonal;
+  const double* upper;
+  const double* rhs;
+  const double* solution;
 
   ROWMILL_FUNCTION double operator()(std::int64_t row) const {
     return rhs[row] - (diagonal[row] * solution[row]) -
@@ -67,15 +74,16 @@ void race_gtsv(const cuda_executor& exec) {
   fill_randomly(exec, storage.data(), storage.size(), 5);
   const auto part = [&](int index) { return subview(storage.view(), index, rowmill::all); };
   const auto solution = part(4);
-  const scalar_lines lines{part(0).data(), part(1).data(), part(2).data(), part(3).data(), solution.data()};
-  parallel_for(md_range_policy{exec, {0, 0}, {rows, 1}}, lines);
+  const shape_lines lines{part(0).data(), part(1).data(), part(2).data()};
+  parallel_for(range_policy{exec, rows}, lines);
+  const scalar_residual residual{lines.lower, lines.diagonal, lines.upper, part(3).data(), solution.data()};
   const double restoring = seconds_on(exec, [&] { deep_copy(exec, solution, part(3)); });
   const auto report = [&](const char* name, const auto& call) {
     const double seconds = seconds_on(exec, [&] {
       deep_copy(exec, solution, part(3));
       call();
     });
-    require_small(exec, rows, lines);
+    require_small(exec, rows, residual);
     std::printf("| %s | %.3f |\n", name, 1e3 * (seconds - restoring));
   };
 

@@ -1,5 +1,5 @@
 // Batched GEMM and the line solver on either executor, as shares of a copy's bandwidth. Every figure counts
-// the bytes read plus the bytes written, and every timed result is checked.
+// the bytes read plus the bytes written, and what each series of timed calls leaves is checked.
 #pragma once
 
 #include <rowmill/batched/gemm.hpp>
@@ -123,9 +123,11 @@ void race_gemm(const gemm_operands<Executor>& operands, double copy_rate, const 
       if (call) theirs = std::fmax(theirs, operands.rate_of(size, call));
     }
     logarithms += std::log(ours / theirs);
-    std::printf("| %d | %.0f%% | %.0f%% | %.2f |\n", size, 100 * ours / copy_rate, 100 * theirs / copy_rate,
-                ours / theirs);
+    std::printf("| %d | %.0f%% |", size, 100 * ours / copy_rate);
+    call ? std::printf(" %.0f%% | %.2f |\n", 100 * theirs / copy_rate, ours / theirs)
+         : std::printf(" not built | |\n");
   }
+  if (std::isnan(logarithms)) return;
   std::printf("| geometric mean | | | **%.2f** |\n",
               std::exp(logarithms / static_cast<double>(sizes.size())));
 }

@@ -5,7 +5,6 @@ from headings to cells, with the same first heading. It fails unless both tools 
 """
 
 import importlib
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ import scipy.io
 import scipy.sparse as sp
 
 from report import milliseconds
+from timer import time_calls
 
 T = TypeVar("T")
 Row = dict[str, str]
@@ -34,12 +34,7 @@ class Settings:
 
     def timed(self, job: Callable[[], T]) -> tuple[float, T]:
         """The best seconds of the runs after a warm-up, and the result. `job` must wait for the GPU."""
-        seconds = []
-        for _ in range(self.repeats + 1):
-            start = time.perf_counter()
-            result = job()
-            seconds.append(time.perf_counter() - start)
-        return min(seconds[1:] or seconds), result
+        return time_calls(self.repeats, job)
 
     def matrix(self, name: str) -> sp.coo_array:
         """A real matrix, such as "ca-AstroPh"."""

@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from jobs import Row, Settings, compared, require
 from report import milliseconds
+from timer import best_after_warm_up
 
 # The threshold, what it is relative to, and how many entries a column keeps at most.
 PRUNINGS = [(0.01, "max", 50), (0.001, "sum", 200)]
@@ -89,12 +90,13 @@ def rows(settings: Settings) -> Iterator[Row]:
         step = partial(rowmill_step, settings)
         ours, (steps, clusters) = settings.timed(partial(cluster, graph, step, pruning, our_steps))
         require(np.array_equal(clusters, expected), "the clusters are SciPy's")
+        their_products, our_products = best_after_warm_up(their_steps), best_after_warm_up(our_steps)
         yield {
             "job": "over {} of the {}, top {}".format(*pruning),
             "steps": str(steps),
             "clusters": f"{clusters.max() + 1:,}",
             **compared("SciPy", theirs, ours),
-            "products and pruning, SciPy (ms)": milliseconds(min(their_steps)),
-            "the same, rowmill (ms)": milliseconds(min(our_steps)),
-            "their speed-up": f"{min(their_steps) / min(our_steps):.1f}",
+            "products and pruning, SciPy (ms)": milliseconds(their_products),
+            "the same, rowmill (ms)": milliseconds(our_products),
+            "their speed-up": f"{their_products / our_products:.1f}",
         }

@@ -9,6 +9,7 @@ from typing import Any
 
 from jobs import Row, Settings, compared, peer, require
 from report import milliseconds
+from timer import best_after_warm_up
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "python" / "multigrid.py"
 
@@ -31,7 +32,7 @@ def timed_set_up(
 
     with example["products_by"](timed_product):
         seconds, solver = settings.timed(set_up)
-    return seconds, min(in_products), example["summary"](solver)
+    return seconds, best_after_warm_up(in_products), example["summary"](solver)
 
 
 def rows(settings: Settings) -> Iterator[Row]:

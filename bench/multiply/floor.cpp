@@ -20,7 +20,7 @@ double floor_on_gpu(const any_executor& exec, std::size_t bytes, int repeats) {
   });
 }
 
-/// The result goes to fresh memory, as a product's does: the first touch of its pages is part of the floor.
+/// The result comes from the executor's pool, as a product's does.
 double floor_on_cpu(const any_executor& exec, std::size_t operand_bytes, std::size_t result_bytes,
                     int repeats) {
   const std::vector<std::uint64_t> operands(operand_bytes / sizeof(std::uint64_t), 1);

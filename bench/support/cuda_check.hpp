@@ -1,3 +1,4 @@
+// The CUDA runtime's failures, as exceptions.
 #pragma once
 
 #include <cuda_runtime_api.h>

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -18,6 +19,7 @@ import publish
 import report
 import run
 import shapes
+import timer
 import workloads
 from digest import digest_of
 
@@ -87,6 +89,22 @@ def test_a_peer_may_give_up_if_another_checks_the_result():
     assert checks.failures(product_of(ours, gave_up, peer)) == []
     assert "not checked" in checks.failures(product_of(ours, gave_up))[0]
     assert "out of memory" in checks.failures(product_of({**gave_up, "library": "rowmill"}, peer))[0]
+
+
+def test_the_clock_sees_neither_the_warm_up_nor_checking_nor_freeing(monkeypatch):
+    ticks = []
+    monkeypatch.setattr(time, "perf_counter", lambda: sum(ticks))
+    durations = iter([1, 5, 3, 4])
+
+    class Result:
+        def __init__(self):
+            ticks.append(next(durations))
+
+        def __del__(self):
+            ticks.append(100)
+
+    assert timer.time_calls(3, Result, lambda result: ticks.append(10))[0] == 3
+    assert ticks[:11] == [1, 10, 100, 5, 10, 100, 3, 10, 100, 4, 10]
 
 
 def test_the_speed_up_is_over_the_fastest_sorted_peer():
