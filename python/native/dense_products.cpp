@@ -9,6 +9,7 @@
 #include "core/memory_checks.hpp"
 #include "products.hpp"
 #include "spgemm/dense/target.hpp"
+#include "spgemm/entry.hpp"
 
 namespace rowmill::python {
 namespace {
@@ -46,8 +47,8 @@ dense_result form(const product_call& call, const std::optional<any_executor>& h
   if (call.triple) {
     scatter_triple_product(call, options, c);
   } else {
-    detail::multiply_dense_into(call.exec, call.a, call.b,
-                                std::bind_front(&dense_result::allocate, &c, call.exec), options);
+    spgemm::dense_product_of(call.exec, call.a, call.b,
+                             std::bind_front(&dense_result::allocate, &c, call.exec), options, call.context);
   }
   if (!home) return c;
   dense_result moved;

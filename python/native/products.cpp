@@ -14,6 +14,7 @@
 
 #include "matrices.hpp"
 #include "sparse/structure_kernels.hpp"
+#include "spgemm/entry.hpp"
 #include "spgemm/validate.hpp"
 
 namespace rowmill::python {
@@ -85,7 +86,7 @@ void make_call(product_call* place, const any_executor& exec, const nb::list& fa
   if (first > 0) call.r = borrow_into(call, factors[0]);
   call.a = borrow_into(call, factors[first]);
   call.b = borrow_into(call, factors[first + 1]);
-  call.b_columns = nb::cast<const held_csr&>(factors[first + 1]).kept.get();
+  call.context.b_columns = nb::cast<const held_csr&>(factors[first + 1]).kept.get();
   for (const auto [name, value] : options) set_option(call, nb::cast<const char*>(name), value);
   new (place) product_call{std::move(call)};
 }
@@ -93,7 +94,8 @@ void make_call(product_call* place, const any_executor& exec, const nb::list& fa
 held_csr form_result(const product_call& call) {
   running_call running;
   const multiply_options options = running.options_of(call);
-  if (!call.triple) return multiply(call.exec, call.a, call.b, options);
+  if (!call.triple)
+    return spgemm::multiply_within({}, call.exec, call.a, call.b, options, nullptr, call.context);
   return call.r ? triple_product(call.exec, *call.r, call.a, call.b, options)
                 : triple_product(call.exec, call.a, call.b, options);
 }
@@ -109,8 +111,8 @@ nb::tuple rank_rows(const product_call& call, const any_executor& home) {
   };
   const auto unlocked = [&] {
     running_call running;
-    any_top_k_result best =
-        top_k(call.exec, call.a, call.b, call.options.top_k.value_or(0), running.options_of(call));
+    any_top_k_result best = spgemm::top_k_of(call.exec, call.a, call.b, call.options.top_k.value_or(0),
+                                             running.options_of(call), call.context);
     bring_home(best.indices);
     bring_home(best.scores);
     return best;
@@ -138,7 +140,7 @@ void form_blocks(const product_call& call, const nb::callable& receive) {
     running.gil.holding([&] { receive(first_row, std::move(copy)); });
   };
   if (!call.triple) {
-    multiply_in_blocks(call.exec, call.a, call.b, hand_over, options);
+    spgemm::multiply_in_blocks_within({}, call.exec, call.a, call.b, hand_over, options, call.context);
   } else if (call.r) {
     triple_product_in_blocks(call.exec, *call.r, call.a, call.b, hand_over, options);
   } else {
@@ -176,7 +178,6 @@ bool has_short_tasks(const product_call& call) {
 }  // namespace
 
 multiply_options running_call::options_of(const product_call& call) {
-  columns_.emplace(call.b_columns, call.b);
   multiply_options options = call.options;
   // Reports cut a product into windows, whose tasks are short. A GPU would be waited for at each.
   if (!call.progress.is_valid() && (call.exec.cpu() == nullptr || has_short_tasks(call))) return options;

@@ -11,8 +11,8 @@
 
 #include "bindings.hpp"
 #include "gil.hpp"
+#include "spgemm/call_context.hpp"
 #include "spgemm/interruption.hpp"
-#include "spgemm/kept_columns.hpp"
 
 namespace rowmill::python {
 
@@ -23,7 +23,7 @@ struct product_call {
   optional_csr_view r{};
   any_csr_view a{};
   any_csr_view b{};
-  spgemm::kept_columns* b_columns = nullptr;
+  spgemm::call_context context{};
   multiply_options options{};
   nb::object progress{};
   std::vector<nb::object> borrowed{};  ///< The matrices that the views are of.
@@ -43,7 +43,6 @@ class running_call {
 
   std::chrono::steady_clock::time_point last_look_ = std::chrono::steady_clock::now();
   spgemm::interruption_scope interruption_{[this] { look_for_signals(); }};
-  std::optional<spgemm::kept_columns::scope> columns_;
 };
 
 /// The elements of the dense result, row after row, and its rows and columns. They are moved `home`, if

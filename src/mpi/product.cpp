@@ -51,7 +51,7 @@ class distributed_product {
     std::optional<any_csr> result;
     const auto form_or_count = [&](window& part) {
       if (part.a.rows == asked_.c.rows) {
-        result = spgemm::multiply_within({}, exec_, part.a, part.b, part.options, &own_, part.origin);
+        result = spgemm::multiply_within({}, exec_, part.a, part.b, part.options, &own_, {part.origin});
       } else {
         add_counts(own_, spgemm::values_decide_the_size(part.options)
                              ? stream_window(part, [](std::int64_t, const any_csr_view&) {})
@@ -84,7 +84,7 @@ class distributed_product {
   }
 
   [[nodiscard]] product_size estimate_of(const window& part) const {
-    return spgemm::estimate_within({}, exec_, part.a, part.b, part.options, part.origin);
+    return spgemm::estimate_within({}, exec_, part.a, part.b, part.options, {part.origin});
   }
 
   product_size stream_window(window& part, const block_receiver& receive) const {
@@ -92,7 +92,7 @@ class distributed_product {
       part.is_committed = true;
       receive(part.origin + first_row, block);
     };
-    return spgemm::multiply_in_blocks_within({}, exec_, part.a, part.b, pass_on, part.options, part.origin);
+    return spgemm::multiply_in_blocks_within({}, exec_, part.a, part.b, pass_on, part.options, {part.origin});
   }
 
   void copy_block(const any_csr_view& block, std::int64_t row, std::int64_t entry,

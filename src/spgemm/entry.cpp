@@ -26,23 +26,24 @@ any_csr form(request&& asked, product_size* size) {
 
 any_csr multiply_within(const window_bounds& bounds, const any_executor& exec, const any_csr_view& a,
                         const any_csr_view& b, const multiply_options& options, product_size* size,
-                        std::int64_t origin) {
+                        const call_context& context) {
   return dispatch_executor(exec, [&](const auto& /*with its device current*/) {
-    return form({exec, a, b, options, bounds, goal::result, origin}, size);
+    return form({exec, a, b, options, bounds, goal::result, context}, size);
   });
 }
 
 any_csr pattern_of(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
-                   const multiply_options& options, product_size* size, std::int64_t origin) {
+                   const multiply_options& options, product_size* size, const call_context& context) {
   return dispatch_executor(exec, [&](const auto& /*with its device current*/) {
-    return form({exec, a, b, options, {}, goal::pattern, origin}, size);
+    return form({exec, a, b, options, {}, goal::pattern, context}, size);
   });
 }
 
 product_size estimate_within(const window_bounds& bounds, const any_executor& exec, const any_csr_view& a,
-                             const any_csr_view& b, const multiply_options& options, std::int64_t origin) {
+                             const any_csr_view& b, const multiply_options& options,
+                             const call_context& context) {
   return dispatch_executor(exec, [&](const auto& /*with its device current*/) {
-    request asked{exec, a, b, options, bounds, goal::size, origin};
+    request asked{exec, a, b, options, bounds, goal::size, context};
     const window_size counted = goes_by_columns(asked.options) ? count_by_columns(asked)
                                 : asked.keeps_pattern()        ? count_product(asked)
                                                                : count_blocks(asked);
@@ -54,12 +55,15 @@ product_size estimate_within(const window_bounds& bounds, const any_executor& ex
 product_size multiply_in_blocks_within(const window_bounds& bounds, const any_executor& exec,
                                        const any_csr_view& a, const any_csr_view& b,
                                        const block_receiver& receive, const multiply_options& options,
-                                       std::int64_t origin) {
+                                       const call_context& context) {
   if (!receive) detail::fail(error_kind::invalid_argument, "multiply_in_blocks needs a receiver");
   return dispatch_executor(exec, [&](const auto& /*with its device current*/) {
-    request asked{exec, a, b, options, bounds, goal::result, origin};
+    request asked{exec, a, b, options, bounds, goal::result, context};
     find_cutoffs(asked, true);
-    const window_size counted = stream_blocks(asked, receive);
+    const window_size counted = stream_blocks(asked, [&](std::int64_t first_row, const any_csr_view& block) {
+      fence(exec);
+      receive(first_row, block);
+    });
     asked.progress.report(1);
     return asked.size_with(counted);
   });

@@ -17,32 +17,9 @@ namespace pruning {
 struct sketched_columns;
 }  // namespace pruning
 
-/// Of one matrix. Threads may share it.
+/// Of one matrix. Threads may share it. A product is given it in its `call_context`.
 class kept_columns {
  public:
-  /// While one lives, this thread's products whose B is `matrix` use `kept`, unless that is null.
-  class scope {
-   public:
-    scope(kept_columns* kept, const any_csr_view& matrix) : kept_{kept}, matrix_{matrix} { current = this; }
-    scope(const scope&) = delete;
-    scope& operator=(const scope&) = delete;
-    ~scope() { current = outer_; }
-
-    /// Null if there are none.
-    static kept_columns* kept_for(const any_csr_view& b) {
-      const bool same = current != nullptr && current->matrix_.offsets == b.offsets &&
-                        current->matrix_.values == b.values && current->matrix_.rows == b.rows;
-      return same ? current->kept_ : nullptr;
-    }
-
-   private:
-    static inline thread_local const scope* current = nullptr;
-
-    kept_columns* kept_;
-    any_csr_view matrix_;
-    const scope* outer_ = current;
-  };
-
   /// The first time, `measure` gives them, in a buffer that any stream may read.
   template <class Measure>
   const line_statistics* statistics(score_kind score, const Measure& measure) {

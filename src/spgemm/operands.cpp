@@ -49,7 +49,7 @@ class preparation {
  public:
   preparation(const any_executor& exec, bool rehearsal) : exec_{exec}, rehearsal_{rehearsal} {}
 
-  operands run(operand a, operand b, const multiply_options& options, empty_rows rows) {
+  operands run(operand a, operand b, const multiply_options& options, empty_rows rows, kept_columns* kept) {
     const any_csr_view given_b = b.view;  // Before repeats are added, as a rehearsal must take it.
     const score_formula score{options.score, options.transpose_b ? given_b.cols : given_b.rows};
     const bool scored = score.kind != score_kind::dot;
@@ -107,8 +107,8 @@ class preparation {
     };
     std::shared_ptr<held_array> measured;
     const line_statistics* statistics = nullptr;
-    kept_columns* kept = kept_columns::scope::kept_for(given_b);
-    if (scored && kept != nullptr && !rehearsal_ && !options.transpose_b && !labels.columns) {
+    if (labels.columns) kept = nullptr;
+    if (scored && kept != nullptr) {
       statistics = kept->statistics(score.kind, [&] {
         buffer columns = std::move(measure_columns()->storage);
         fence(exec_);
@@ -122,6 +122,7 @@ class preparation {
     operands result{a.view,       b.view,      labels.as_labels(), {},
                     held_bytes(), peak_bytes_, options.semiring,   score};
     result.column_statistics = statistics;
+    result.kept = kept;
     for (const auto& array : made_) result.owners.emplace_back(array.lock());
     return result;
   }
@@ -262,13 +263,22 @@ class preparation {
 }  // namespace
 
 operands prepare(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
-                 const multiply_options& options, empty_rows rows) {
-  return preparation{exec, false}.run({a}, {b}, options, rows);
+                 const multiply_options& options, empty_rows rows, kept_columns* kept) {
+  return preparation{exec, false}.run({a}, {b}, options, rows, kept);
 }
 
 operands foresee(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
                  const multiply_options& options, empty_rows rows) {
-  return preparation{exec, true}.run({a}, {b}, options, rows);
+  return preparation{exec, true}.run({a}, {b}, options, rows, nullptr);
+}
+
+entry_range entries_of_rows(const any_executor& exec, const any_csr_view& matrix, std::int64_t first_row,
+                            std::int64_t rows) {
+  const auto offset = [&](std::int64_t row) -> std::int64_t {
+    if (row == 0) return 0;
+    return row == matrix.rows ? matrix.nnz : sparse::fetch(exec, {matrix.offsets, matrix.offset_type}, row);
+  };
+  return {offset(first_row), offset(first_row + rows)};
 }
 
 bool same_pattern_arrays(const any_csr_view& a, const any_csr_view& b) {

@@ -3,10 +3,12 @@
 
 #include <rowmill/sparse/multiply.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <vector>
 
+#include "spgemm/call_context.hpp"
 #include "spgemm/kernels.hpp"
 #include "spgemm/scores.hpp"
 
@@ -38,6 +40,8 @@ struct operands {
   score_formula score{};
   const line_statistics* column_statistics = nullptr;  ///< If there is a score, for each column of B.
 
+  kept_columns* kept = nullptr;  ///< Of B's columns as they are numbered here.
+
   /// The back end computes only this half, for which the diagonal crosses A's first row in this column.
   triangle_kind half = triangle_kind::both;
   std::int64_t diagonal = 0;
@@ -47,13 +51,30 @@ struct operands {
 /// A product that is only counted need not have the empty rows of op(A).
 enum class empty_rows { keep, may_drop };
 
-/// Takes checked matrices that have entries, and copies only what must change.
+/// Takes checked matrices that have entries, and copies only what must change. `kept` is of op(B).
 operands prepare(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
-                 const multiply_options& options, empty_rows rows = empty_rows::keep);
+                 const multiply_options& options, empty_rows rows = empty_rows::keep,
+                 kept_columns* kept = nullptr);
 
 /// Upper bounds on the sizes and bytes that `prepare` would give. It touches no array and allocates none.
 operands foresee(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
                  const multiply_options& options, empty_rows rows = empty_rows::keep);
+
+/// A bound on the scalar products, from sizes alone.
+inline double most_products(const operands& prepared) {
+  return static_cast<double>(prepared.a.nnz) * static_cast<double>(std::min(prepared.b.cols, prepared.b.nnz));
+}
+
+struct entry_range {
+  std::int64_t first = 0;
+  std::int64_t end = 0;
+
+  [[nodiscard]] std::int64_t size() const { return end - first; }
+};
+
+/// The entries of some rows. A GPU is waited for only where they begin or end inside the matrix.
+entry_range entries_of_rows(const any_executor& exec, const any_csr_view& matrix, std::int64_t first_row,
+                            std::int64_t rows);
 
 inline any_csr_view without_values(any_csr_view matrix) {
   matrix.values = nullptr;

@@ -5,6 +5,7 @@
 
 #include "core/memory_checks.hpp"
 #include "sparse/operand.hpp"
+#include "spgemm/passes/passes.hpp"
 #include "spgemm/validate.hpp"
 
 namespace rowmill::spgemm {
@@ -26,13 +27,14 @@ std::size_t available_bytes(const any_executor& exec) {
 
 request::request(const any_executor& executor, const any_csr_view& left, const any_csr_view& right,
                  const multiply_options& given, const window_bounds& most, goal wanted,
-                 std::int64_t first_row)
+                 const call_context& context)
     : exec{executor},
       a{left},
       b{right},
       options{given},
       bounds{most},
-      origin{first_row},
+      origin{context.origin},
+      b_columns{given.transpose_b ? nullptr : context.b_columns},
       progress{executor, given.progress} {
   validate(exec, a, b, options, wanted == goal::result);
   check_operands(exec, a, b);
@@ -40,8 +42,7 @@ request::request(const any_executor& executor, const any_csr_view& left, const a
   operand_bytes = bytes_of(a) + bytes_of(b);
   c.rows = options.transpose_a ? a.cols : a.rows;
   c.cols = options.transpose_b ? b.rows : b.cols;
-  c.column_type =
-      sparse::column_type_for(c.cols, a.column_type == type_id::int64 ? a.column_type : b.column_type);
+  c.column_type = sparse::column_type_for(c.cols, promote(a.column_type, b.column_type));
   c.value_type = wanted == goal::pattern ? type_id::none : result_type(options.semiring, a.value_type);
   c.memory = exec.memory();
   offset_bytes = array_request{c.rows, sizeof(std::int64_t)}.bytes() + sizeof(std::int64_t);
@@ -85,12 +86,20 @@ bool request::has_long_sums() const {
 }
 
 operands request::prepare_operands(empty_rows rows) const {
-  operands prepared = prepare(exec, a, b, options, rows);
+  operands prepared = prepare(exec, a, b, options, rows, b_columns);
   if (!halved_in_back_end) return prepared;
   prepared.half = options.triangle;
   prepared.diagonal = origin;
   prepared.drop_diagonal = options.drop_diagonal;
   return prepared;
+}
+
+std::int64_t request::count_products(const operands& prepared) const {
+  if (!counted_products) {
+    counted_products = with_passes(
+        exec, [&](auto run) { return run.count_products(prepared.a, 0, prepared.a.nnz, prepared.b); });
+  }
+  return *counted_products;
 }
 
 any_csr_arrays request::empty_result() const {

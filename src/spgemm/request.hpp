@@ -5,9 +5,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "core/byte_sizes.hpp"
 #include "sparse/factor.hpp"
+#include "spgemm/call_context.hpp"
 #include "spgemm/cut.hpp"
 #include "spgemm/progress.hpp"
 #include "spgemm/validate.hpp"
@@ -33,14 +35,16 @@ std::size_t available_bytes(const any_executor& exec);
 struct request {
   /// Refuses what has no meaning. It borrows the executor and the options' callback.
   request(const any_executor& executor, const any_csr_view& left, const any_csr_view& right,
-          const multiply_options& given, const window_bounds& most, goal wanted, std::int64_t first_row = 0);
+          const multiply_options& given, const window_bounds& most, goal wanted,
+          const call_context& context = {});
 
   const any_executor& exec;
   any_csr_view a;
   any_csr_view b;
   multiply_options options;  ///< Without those that could change nothing.
   window_bounds bounds;
-  std::int64_t origin;  ///< The column in which the diagonal crosses the first row.
+  std::int64_t origin;      ///< The column in which the diagonal crosses the first row.
+  kept_columns* b_columns;  ///< Of op(B), if a caller keeps them.
   progress_reporter progress;
   sparse::factor alpha{};
   sparse::factor beta{};
@@ -55,6 +59,8 @@ struct request {
   /// They stand for the options that go by columns: see column_cutoffs.hpp.
   bool has_cutoffs = false;
   buffer cutoffs{};
+
+  mutable std::optional<std::int64_t> counted_products{};  ///< What `count_products` found.
 
   [[nodiscard]] bool has_terms() const { return a.nnz > 0 && b.nnz > 0; }
   [[nodiscard]] bool limited() const { return options.memory_limit != 0; }
@@ -74,6 +80,10 @@ struct request {
 
   /// `prepare` for this product.
   [[nodiscard]] operands prepare_operands(empty_rows rows = empty_rows::keep) const;
+
+  /// The scalar products of all of `prepare_operands()`. They are counted only once, since a GPU is waited
+  /// for.
+  std::int64_t count_products(const operands& prepared) const;
 
   /// A result with no arrays yet.
   [[nodiscard]] any_csr_arrays empty_result() const;

@@ -2,14 +2,14 @@
 #include <rowmill/parallel/range.hpp>
 #include <rowmill/sparse/top_k.hpp>
 
-#include <cstddef>
 #include <utility>
 
 #include "core/byte_sizes.hpp"
 #include "core/dispatch.hpp"
 #include "core/memory_checks.hpp"
+#include "spgemm/entry.hpp"
 #include "spgemm/ranked_rows.hpp"
-#include "spgemm/validate.hpp"
+#include "spgemm/row_blocks/block_sinks.hpp"
 
 namespace rowmill {
 
@@ -17,8 +17,9 @@ void spgemm::rank_rows(const cpu_executor& exec, const row_ranker& ranker) {
   parallel_for(range_policy{exec, ranker.bounds.rows}, ranker);
 }
 
-any_top_k_result top_k(const any_executor& exec, const any_csr_view& a, const any_csr_view& b, std::int64_t k,
-                       const multiply_options& options) {
+any_top_k_result spgemm::top_k_of(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
+                                  std::int64_t k, const multiply_options& options,
+                                  const call_context& context) {
   if (options.top_k.value_or(k) != k) {
     detail::fail(error_kind::invalid_argument, "k is ", k, ", but the option top_k is ", *options.top_k);
   }
@@ -28,26 +29,26 @@ any_top_k_result top_k(const any_executor& exec, const any_csr_view& a, const an
   }
   multiply_options ranked = options;
   ranked.top_k = k;
-  spgemm::validate(exec, a, b, ranked, true);
+  return dispatch_executor(exec, [&](const auto& held) {
+    request asked{exec, a, b, ranked, {}, goal::result, context};
+    const type_id type = asked.c.value_type;
+    const std::int64_t count = detail::count_elements(extents<2>{asked.c.rows, k});
+    auto arrays =
+        allocate_together(exec, "the result", {{count, sizeof(std::int64_t)}, {count, size_of(type)}});
+    any_top_k_result best{asked.c.rows, k, std::move(arrays[0]), std::move(arrays[1]), type};
+    stream_blocks(asked, [&](std::int64_t first_row, const any_csr_view& block) {
+      rank_rows(held, {sparse::bounds_of(block), sparse::columns_of(block), block.values, type, k,
+                       static_cast<std::int64_t*>(best.indices.data()) + (first_row * k),
+                       advanced(best.scores.data(), first_row * k, type)});
+    });
+    asked.progress.report(1);
+    return best;
+  });
+}
 
-  const std::int64_t rows = options.transpose_a ? a.cols : a.rows;
-  const type_id type = spgemm::result_type(options.semiring, a.value_type);
-  const std::int64_t count = detail::count_elements(extents<2>{rows, k});
-  auto arrays =
-      allocate_together(exec, "the result", {{count, sizeof(std::int64_t)}, {count, size_of(type)}});
-  any_top_k_result best{rows, k, std::move(arrays[0]), std::move(arrays[1]), type};
-  const auto write_block = [&](std::int64_t first_row, const any_csr_view& block) {
-    const spgemm::row_ranker ranker{sparse::bounds_of(block),
-                                    sparse::columns_of(block),
-                                    block.values,
-                                    type,
-                                    k,
-                                    static_cast<std::int64_t*>(best.indices.data()) + (first_row * k),
-                                    advanced(best.scores.data(), first_row * k, type)};
-    dispatch_executor(exec, [&](const auto& held) { spgemm::rank_rows(held, ranker); });
-  };
-  multiply_in_blocks(exec, a, b, write_block, ranked);
-  return best;
+any_top_k_result top_k(const any_executor& exec, const any_csr_view& a, const any_csr_view& b, std::int64_t k,
+                       const multiply_options& options) {
+  return spgemm::top_k_of(exec, a, b, k, options, {});
 }
 
 }  // namespace rowmill

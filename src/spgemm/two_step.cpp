@@ -39,7 +39,7 @@ two_step_product::two_step_product(any_executor exec, const any_csr_view& a, con
       c_{asked_.empty_result()} {
   c_.offsets = asked_.allocate_offsets();
   if (asked_.has_terms()) {
-    prepared_ = prepare(exec_, asked_.a, asked_.b, asked_.options);
+    prepared_ = asked_.prepare_operands();
     count();
   } else {
     zero_bytes(exec_, c_.offsets.data(), c_.offsets.bytes());

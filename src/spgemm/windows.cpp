@@ -75,8 +75,7 @@ std::vector<window> progress_steps(const any_executor& exec, const operands& pre
   const any_csr_view& a = prepared.a;
   const any_csr_view& b = prepared.b;
   const double least_step = least_step_products(exec, b);
-  const double most_products = static_cast<double>(a.nnz) * static_cast<double>(std::min(b.cols, b.nnz));
-  if (most_products < 2 * least_step) return {{.rows = a.rows}};
+  if (most_products(prepared) < 2 * least_step) return {{.rows = a.rows}};
 
   const std::int64_t block_rows = divide_up(a.rows, most_sampled_blocks);
   const std::int64_t blocks = divide_up(a.rows, block_rows);

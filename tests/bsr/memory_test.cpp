@@ -70,6 +70,18 @@ TEST_P(bsr_memory, a_triple_product_goes_in_batches_if_it_must) {
   }
 }
 
+TEST_P(bsr_memory, batches_stay_large_when_the_inner_pattern_fills_the_workspace) {
+  constexpr std::int64_t side = 3000;
+  const any_bsr r = upload_blocks(exec(), all_ones(1, side), {1, 2}, type_id::float32);
+  const any_bsr a = upload_blocks(exec(), all_ones(side, 1), {2, 1}, type_id::float32);
+  const any_bsr p = upload_blocks(exec(), all_ones(1, side), {1, 1}, type_id::float32);
+  int reports = 0;  // Two for each batch, and a few more.
+  const any_bsr c = triple_product(exec(), r, a, p, {.progress = [&](double) { return ++reports > 0; }});
+  EXPECT_LT(reports, 50);
+  EXPECT_TRUE(
+      same_bits(entries_of(exec(), c), entries_of(exec(), multiply(exec(), r, multiply(exec(), a, p)))));
+}
+
 TEST_P(bsr_memory, sorted_operands_are_not_copied_and_runs_allocate_nothing) {
   const any_bsr a = random_blocks(exec(), 2000, 2000, {8, 8}, 20);
   const tracked_executor tracked{exec()};

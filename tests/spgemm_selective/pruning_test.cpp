@@ -2,6 +2,7 @@
 // pay.
 #include <gmock/gmock.h>
 
+#include <rowmill/sparse/transpose.hpp>
 #include <rowmill/testing/tracked_executor.hpp>
 
 #include <algorithm>
@@ -10,6 +11,7 @@
 #include <map>
 #include <random>
 
+#include "spgemm/kept_columns.hpp"
 #include "spgemm/pruning/pair_finder.hpp"
 #include "support/brief.hpp"
 #include "support/executors.hpp"
@@ -74,6 +76,22 @@ std::int64_t pairs_left(const any_executor& exec, const product_case& product,
   if (!finder) return -1;
   const auto found = finder->find(0, asked.c.rows, spgemm::unbounded);
   return found.pairs && found.count == asked.c.rows ? found.pairs->view().nnz : -1;
+}
+
+TEST_P(pruning, what_is_kept_of_b_serves_later_products) {
+  const row_entries names = like_names(120, 16);
+  const product_case product = matching(names, names, {.threshold = 0.8, .score = score_kind::cosine});
+  const uploaded_case given{exec(), product};
+  const any_csr b = transpose(exec(), given.b);
+  multiply_options options = given.options;
+  options.transpose_b = false;
+  spgemm::kept_columns kept;
+  for (int call = 0; call < 3; ++call) {
+    const any_csr c =
+        spgemm::multiply_within(always, exec(), given.a, b, options, nullptr, {.b_columns = &kept});
+    EXPECT_TRUE(same_bits(download(exec(), c), reference_result(product)));
+  }
+  EXPECT_NE(kept.statistics(score_kind::cosine, [] { return buffer{}; }), nullptr);
 }
 
 TEST_P(pruning, leaves_few_pairs_and_the_same_bits) {

@@ -155,9 +155,13 @@ void bsr_product::cut_batches(std::size_t room) {
   if (room == 0) {
     const std::size_t operand_bytes =
         block_bytes(given_.r->matrix) + block_bytes(given_.a.matrix) + block_bytes(given_.b.matrix);
+    const std::size_t workspace = default_triple_workspace_bytes(operand_bytes);
+    // Every batch goes over all of the result, so batches stay large even if the pattern has used up the
+    // workspace.
+    constexpr std::size_t least_part = 4;
     room = given_.goal == bsr_goal::plan
                ? most_addressed_bytes
-               : less_or_zero(default_triple_workspace_bytes(operand_bytes), bytes_of(inner_));
+               : std::max(less_or_zero(workspace, bytes_of(inner_)), workspace / least_part);
   }
   any_bsr_view largest{inner_, given_.a.height, given_.b.width, nullptr, given_.a.matrix.value_type};
   const any_csr_view inner = largest.graph;

@@ -9,7 +9,8 @@
 #include "spgemm/dense/passes.hpp"
 #include "spgemm/dense/sums.hpp"
 #include "spgemm/dense/target.hpp"
-#include "spgemm/row_blocks/block_driver.hpp"
+#include "spgemm/entry.hpp"
+#include "spgemm/row_blocks/block_cut.hpp"
 #include "spgemm/row_blocks/block_sinks.hpp"
 #include "spgemm/row_blocks/column_cutoffs.hpp"
 #include "spgemm/row_blocks/row_block.hpp"
@@ -110,11 +111,10 @@ class dense_product {
     asked_.require_limit_of(std::max(foreseen.peak_bytes, foreseen.held_bytes + target_.fit_buffer(0)) +
                             scratch_bytes);
     const any_executor& exec = asked_.exec;
-    const operands prepared = prepare(exec, asked_.a, asked_.b, asked_.options);
+    const operands prepared = asked_.prepare_operands();
     target_.fit_buffer(std::min(less_or_zero(asked_.workspace_bytes(prepared), scratch_bytes),
                                 asked_.default_workspace_bytes(prepared) / workspace_parts));
-    const std::int64_t products = with_passes(
-        exec, [&](auto run) { return run.count_products(prepared.a, 0, prepared.a.nnz, prepared.b); });
+    const std::int64_t products = asked_.count_products(prepared);
     const double per_element =
         static_cast<double>(products) / static_cast<double>(asked_.c.rows * asked_.c.cols);
     const bool mirrors = target_.in_place() && asked_.options.triangle == triangle_kind::both &&
@@ -184,9 +184,10 @@ class dense_product {
 /// Calls `make_target(asked)` once the product is known to have a meaning.
 template <class MakeTarget>
 product_size form_dense(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
-                        const multiply_options& options, MakeTarget make_target) {
+                        const multiply_options& options, const call_context& context,
+                        MakeTarget make_target) {
   return dispatch_executor(exec, [&](const auto& /*with its device current*/) {
-    request asked{exec, a, b, options, {}, goal::result};
+    request asked{exec, a, b, options, {}, goal::result, context};
     const bool ones = options.semiring == semiring_kind::pattern;
     if (ones) {
       asked.options.semiring = semiring_kind::plus_pair;
@@ -215,6 +216,17 @@ void require_fit(const request& asked, const any_mutable_dense_view& c) {
 }
 
 }  // namespace
+
+product_size dense_product_of(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
+                              const detail::dense_provider& provide, const multiply_options& options,
+                              const call_context& context) {
+  return form_dense(exec, a, b, options, context, [&](const request& asked) {
+    const any_mutable_dense_view c = provide(asked.c.rows, asked.c.cols, asked.c.value_type);
+    require_fit(asked, c);
+    return dense_target{asked, c};
+  });
+}
+
 }  // namespace rowmill::spgemm
 
 namespace rowmill {
@@ -222,11 +234,7 @@ namespace rowmill {
 product_size detail::multiply_dense_into(const any_executor& exec, const any_csr_view& a,
                                          const any_csr_view& b, const dense_provider& provide,
                                          const multiply_options& options) {
-  return spgemm::form_dense(exec, a, b, options, [&](const spgemm::request& asked) {
-    const any_mutable_dense_view c = provide(asked.c.rows, asked.c.cols, asked.c.value_type);
-    spgemm::require_fit(asked, c);
-    return spgemm::dense_target{asked, c};
-  });
+  return spgemm::dense_product_of(exec, a, b, provide, options, {});
 }
 
 product_size multiply_dense(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
@@ -241,7 +249,7 @@ product_size multiply_dense_in_blocks(const any_executor& exec, const any_csr_vi
     fence(exec);
     receive(first_row, block);
   };
-  return spgemm::form_dense(exec, a, b, options, [&](const spgemm::request& asked) {
+  return spgemm::form_dense(exec, a, b, options, {}, [&](const spgemm::request& asked) {
     return spgemm::dense_target{asked, hand_over};
   });
 }

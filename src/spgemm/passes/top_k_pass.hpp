@@ -164,7 +164,8 @@ entry_set passes<Executor>::keep_largest(const any_csr_view& matrix, const entry
                           leading.data()};
 
   parallel_for(range_policy{exec, words}, ROWMILL_LAMBDA(std::int64_t word) { all.start(word, k); });
-  for (int round = 0; sparse::number_words(exec, undecided.view()) > 0; ++round) {
+  int round = 0;
+  for (; sparse::number_words(exec, undecided.view()) > 0; ++round) {
     parallel_for(
         uneven_rows(exec, matrix.rows),
         ROWMILL_LAMBDA(std::int64_t row) { all.choose_pivot(row, k, round); });
@@ -172,7 +173,7 @@ entry_set passes<Executor>::keep_largest(const any_csr_view& matrix, const entry
     sparse::number_words(exec, leading.view());
     parallel_for(range_policy{exec, words}, ROWMILL_LAMBDA(std::int64_t word) { all.decide(word); });
   }
-  kept.count = sparse::number_words(exec, kept.words.view());
+  if (round > 0) kept.count = sparse::number_words(exec, kept.words.view());
   return as_entry_set(std::move(kept));
 }
 

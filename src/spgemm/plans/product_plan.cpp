@@ -149,8 +149,7 @@ product_plan::product_plan(const any_executor& exec, const plan_request& request
   c_ = {.rows = options.transpose_a ? a.cols : a.rows,
         .cols = options.transpose_b ? b.rows : b.cols,
         .memory = exec.memory()};
-  column_type_ =
-      sparse::column_type_for(c_.cols, a.column_type == type_id::int64 ? a.column_type : b.column_type);
+  column_type_ = sparse::column_type_for(c_.cols, promote(a.column_type, b.column_type));
   prepare_operands(request);
   progress.report(prepared_share);
 
@@ -165,7 +164,7 @@ product_plan::product_plan(const any_executor& exec, const plan_request& request
     pattern.memory_limit = scratch_limit;
     pattern.progress = progress_between(options.progress, prepared_share, pattern_share);
     product_size found;
-    adopt_pattern(pattern_of(own_, a, b, pattern, &found, origin));
+    adopt_pattern(pattern_of(own_, a, b, pattern, &found, {origin}));
     products_ = found.products;
   }
 

@@ -28,7 +28,7 @@ struct plan_request {
   const char* a_name = "A";  ///< For errors.
   const char* b_name = "B";
   std::int64_t most_window_rows = unbounded;
-  std::int64_t origin = 0;  ///< As in entry.hpp.
+  std::int64_t origin = 0;  ///< As in `call_context`.
 };
 
 /// The request, validated, with its matrices checked.

@@ -58,7 +58,7 @@ class triple_call {
     if (!outer) fail_limit(limit_, "triple product", needed);
     any_csr_view c = triple_.inner_shape(outer->nnz);
     c.rows = triple_.outer.transpose_a ? triple_.r.cols : triple_.r.rows;
-    c.column_type = sparse::column_type_for(c.cols, std::max(c.column_type, triple_.r.column_type));
+    c.column_type = sparse::column_type_for(c.cols, promote(c.column_type, triple_.r.column_type));
     return {c.rows, c.cols, c.nnz, inner_.products + outer->products, bytes_of(c)};
   }
 

@@ -32,14 +32,14 @@ struct only_rows {
 
   only_rows(const any_executor& exec, const any_csr_view& matrix, row_range rows)
       : offsets{exec, matrix.rows + 1, sizeof(std::int64_t)}, view{matrix} {
-    const std::int64_t first = sparse::fetch(exec, {matrix.offsets, matrix.offset_type}, rows.first);
-    const std::int64_t end = sparse::fetch(exec, {matrix.offsets, matrix.offset_type}, rows.end);
-    with_plan_kernels(exec, [&](auto run) { run.clamp_offsets(matrix, first, end, numbers_in(offsets)); });
-    view.nnz = end - first;
+    const entry_range entries = entries_of_rows(exec, matrix, rows.first, rows.end - rows.first);
+    with_plan_kernels(
+        exec, [&](auto run) { run.clamp_offsets(matrix, entries.first, entries.end, numbers_in(offsets)); });
+    view.nnz = entries.size();
     view.offsets = offsets.data();
     view.offset_type = type_id::int64;
-    view.columns = advanced(matrix.columns, first, matrix.column_type);
-    view.values = advanced(matrix.values, first, matrix.value_type);
+    view.columns = advanced(matrix.columns, entries.first, matrix.column_type);
+    view.values = advanced(matrix.values, entries.first, matrix.value_type);
   }
 };
 

@@ -43,14 +43,13 @@ void require_match(const char* left_name, const any_csr_view& left, const char* 
 }  // namespace
 
 any_csr_view triple_operands::inner_shape(std::int64_t nnz) const {
-  const type_id widest = a.column_type == type_id::int64 ? a.column_type : p.column_type;
   return {.rows = a.rows,
           .cols = p.cols,
           .nnz = nnz,
           .offsets = &unread_array,
           .columns = &unread_array,
           .values = a.value_type != type_id::none ? &unread_array : nullptr,
-          .column_type = sparse::column_type_for(p.cols, widest),
+          .column_type = sparse::column_type_for(p.cols, promote(a.column_type, p.column_type)),
           .value_type = a.value_type,
           .memory = a.memory,
           .known = structure::sorted};

@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "sparse/longest_row.hpp"
-#include "sparse/operand.hpp"
 #include "sparse/ordering.hpp"
 #include "spgemm/interruption.hpp"
 #include "spgemm/kept_columns.hpp"
@@ -133,7 +132,7 @@ std::optional<pair_finder> pair_finder::make(const request& asked, const operand
   const any_csr_view& b = prepared.b;
   const std::optional<bar> limit = bar_of(asked, prepared);
   if (!limit || b.column_type != type_id::int32 || bytes < least_search_bytes) return {};
-  kept_columns* kept = prepared.labels.count == 0 ? kept_columns::scope::kept_for(b) : nullptr;
+  kept_columns* kept = prepared.kept;
   const auto known = kept != nullptr ? kept->sketches(limit->relative) : nullptr;
   const int buckets = known ? known->summary.buckets : buckets_for(b, bytes - least_search_bytes);
   if (buckets == 0) return {};
@@ -146,9 +145,8 @@ std::optional<pair_finder> pair_finder::make(const request& asked, const operand
   const auto pays = [&](double products) {
     return asked.bounds.prunes_at_any_cost || foreseen <= allowed_cost(products, a.rows, b.cols);
   };
-  if (!pays(as_real(a.nnz) * as_real(std::min(b.cols, b.nnz)))) return {};
-  const double products =
-      as_real(with_passes(exec, [&](auto run) { return run.count_products(a, 0, a.nnz, b); }));
+  if (!pays(most_products(prepared))) return {};
+  const double products = as_real(asked.count_products(prepared));
   if (!pays(products)) return {};
   const std::int64_t longest = sparse::longest_row(exec, a);
   if (exec.cuda() != nullptr) foreseen += cost::gpu_serial_entry * as_real(longest);
@@ -213,11 +211,12 @@ searched_rows pair_finder::find(std::int64_t first_row, std::int64_t most_rows, 
 
 std::int64_t pair_finder::search_rows(std::int64_t first_row, std::int64_t room, searched_rows& rows) const {
   const any_executor& exec = asked_->exec;
-  const sparse::index_reader offsets{prepared_->a.offsets};
-  const std::int64_t first = sparse::fetch(exec, offsets, first_row);
-  const std::int64_t end = sparse::fetch(exec, offsets, first_row + rows.count);
+  const any_csr_view& a = prepared_->a;
+  const entry_range entries = entries_of_rows(exec, a, first_row, rows.count);
   rows.products =
-      with_passes(exec, [&](auto run) { return run.count_products(prepared_->a, first, end, prepared_->b); });
+      rows.count == a.rows ? asked_->count_products(*prepared_) : with_passes(exec, [&](auto run) {
+        return run.count_products(a, entries.first, entries.end, prepared_->b);
+      });
 
   const row_plans planned{exec, all_, {first_row, rows.count}};
   std::int64_t enough = planned.probed;

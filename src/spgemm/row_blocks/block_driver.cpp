@@ -11,9 +11,6 @@
 namespace rowmill::spgemm {
 namespace {
 
-/// Where the kept entries of all rows would crowd out the scratch that fuses top-k, rows go in so many parts.
-constexpr std::int64_t top_k_parts = 8;
-
 row_lengths lengths_of(const optional_csr_view& matrix) {
   return matrix ? row_lengths{{matrix->offsets, matrix->offset_type}} : row_lengths{};
 }
@@ -67,7 +64,7 @@ window_size block_driver::sweep(block_sink& out, std::int64_t first_row, std::si
   out_ = &out;
   total_ = {};
   start_pruning();
-  const std::int64_t products = plan_strips();
+  plan_strips();
   cut_ = choose_block_cut(asked_, prepared_, cost_, block_workspace_bytes());
   usual_entries_ = cut_.most_entries;
   lent_bytes_ = 0;
@@ -87,7 +84,7 @@ window_size block_driver::sweep(block_sink& out, std::int64_t first_row, std::si
   }
   finder_.reset();
   strip_.reset();
-  if (strip_rows_ > 0) total_.products = products;
+  if (strip_rows_ > 0) total_.products = asked_.count_products(prepared_);
   return total_;
 }
 
@@ -118,21 +115,17 @@ void block_driver::make_pruned(row_range rows) {
   }
 }
 
-/// Strips only save time, so they are left out if they would crowd the blocks. Returns the products of the
-/// whole, if there are strips.
-std::int64_t block_driver::plan_strips() {
+/// Strips only save time, so they are left out if they would crowd the blocks.
+void block_driver::plan_strips() {
   strip_rows_ = 0;
   if (asked_.options.triangle == triangle_kind::both || !asked_.has_terms() || cost_.follows_mask ||
       finder_ || asked_.halved_in_back_end)
-    return 0;
+    return;
   constexpr std::size_t least_part_for_blocks = 4;
   const std::size_t for_blocks = std::max(workspace_bytes_ / least_part_for_blocks,
                                           choose_block_cut(asked_, prepared_, cost_, 0).least_bytes);
-  if (strip_bytes(prepared_) + for_blocks > workspace_bytes_) return 0;
-  const std::int64_t products = with_passes(
-      exec_, [&](auto run) { return run.count_products(prepared_.a, 0, prepared_.a.nnz, prepared_.b); });
-  strip_rows_ = rows_per_strip(asked_, prepared_, products);
-  return products;
+  if (strip_bytes(prepared_) + for_blocks > workspace_bytes_) return;
+  strip_rows_ = rows_per_strip(asked_, prepared_, asked_.count_products(prepared_));
 }
 
 /// Readies the strip in which the rows begin, and returns how many of them it has.
@@ -162,7 +155,7 @@ void block_driver::split(row_range rows, row_lengths lengths, Visit visit) {
   }
 }
 
-void block_driver::make(row_range rows) {  // NOLINT(misc-no-recursion)
+void block_driver::make(row_range rows) {
   if (!asked_.has_terms() || operands_in_hand().b.nnz == 0) {
     const type_id type = out_->reads() == block_sink::interest::values ? asked_.c.value_type : type_id::none;
     return split(rows, {}, [&](row_range block) {
@@ -180,19 +173,9 @@ void block_driver::make(row_range rows) {  // NOLINT(misc-no-recursion)
   } else if (thins_rows(rows, all)) {
     total_.products += all.products();
     make_thinned(rows);
-  } else if (const std::int64_t k = fused_k(); k > 0 && all.can_keep_largest(k, scratch_beside(rows, k))) {
+  } else if (const std::int64_t block_rows = rows_keeping_largest(rows, all); block_rows > 0) {
     total_.products += all.products();
-    split(rows, {.each = k}, [&](row_range block) {
-      block_source source = block.count == rows.count ? all : source_of(block);
-      const std::size_t scratch = scratch_beside(block, k);
-      if (source.can_keep_largest(k, scratch)) return deliver(source.keep_largest(k, scratch));
-      form(block, source);
-    });
-  } else if (const std::int64_t part = rows.count / top_k_parts;
-             k > 0 && part > 0 && all.can_keep_largest(k, scratch_beside({rows.first, part}, k))) {
-    const std::int64_t end = rows.first + rows.count;
-    for (std::int64_t first = rows.first; first < end; first += part)
-      make({first, std::min(part, end - first)});
+    make_largest(rows, block_rows, all);
   } else {
     total_.products += form(rows, all);
   }
@@ -228,11 +211,7 @@ std::int64_t block_driver::form(row_range rows, block_source source) {  // NOLIN
     return source.products();
   }
   std::int64_t room = rows.count == 1 ? unbounded : cut_.most_entries;
-  if (asked_.options.add) {
-    const sparse::index_reader offsets = lengths_of(asked_.options.add).offsets;
-    room -=
-        sparse::fetch(exec_, offsets, rows.first + rows.count) - sparse::fetch(exec_, offsets, rows.first);
-  }
+  if (asked_.options.add) room -= entries_of_rows(exec_, *asked_.options.add, rows.first, rows.count).size();
   row_block counted = source.form(room);
   if (counted.matrix.nnz <= room) {
     deliver(std::move(counted));
@@ -263,15 +242,48 @@ std::int64_t block_driver::fused_k() const {
 }
 
 /// A block of k entries a row is small, and leaves its room to the back end.
-std::size_t block_driver::scratch_beside(row_range rows, std::int64_t k) const {
-  const std::size_t block_bytes = rows.count * (cost_.row_bytes + (k * cost_.entry_bytes));
+std::size_t block_driver::scratch_beside(std::int64_t rows, std::int64_t k) const {
+  const std::size_t block_bytes = rows * (cost_.row_bytes + (k * cost_.entry_bytes));
   return std::max(cut_.windows.scratch_bytes,
                   less_or_zero(block_workspace_bytes(), block_bytes + cut_.least_bytes));
 }
 
+/// How many of the rows go in a block if a back end keeps their largest entries; 0 if it should not.
+std::int64_t block_driver::rows_keeping_largest(row_range rows, block_source& all) const {
+  const std::int64_t k = fused_k();
+  if (k == 0) return 0;
+  const auto leaves_scratch = [&](std::int64_t count) {
+    return all.can_keep_largest(k, scratch_beside(count, k));
+  };
+  const std::int64_t most = std::clamp<std::int64_t>(cut_.most_entries / k, 1, rows.count);
+  if (leaves_scratch(most)) return most;
+
+  // The entries of so many rows crowd out the scratch. Fewer rows may do, if they keep the threads busy and
+  // still repay it.
+  constexpr std::int64_t fewest = 64;
+  if (most <= fewest || !leaves_scratch(fewest)) return 0;
+  const std::int64_t count = sparse::first_failing(fewest, most, leaves_scratch) - 1;
+  return source_of({rows.first, count}).can_keep_largest(k, scratch_beside(count, k)) ? count : 0;
+}
+
+void block_driver::make_largest(row_range rows, std::int64_t block_rows, const block_source& all) {
+  const std::int64_t k = fused_k();
+  const std::int64_t end = rows.first + rows.count;
+  for (row_range block{rows.first}; block.first < end; block.first += block.count) {
+    block.count = std::min(block_rows, end - block.first);
+    block_source source = block.count == rows.count ? all : source_of(block);
+    if (const std::size_t scratch = scratch_beside(block.count, k); source.can_keep_largest(k, scratch)) {
+      deliver(source.keep_largest(k, scratch));
+    } else {
+      form(block, source);
+    }
+  }
+}
+
 block_source block_driver::source_of(row_range rows) const {
-  return {asked_,     operands_in_hand(), cut_.windows,
-          rows.first, rows.count,         out_->reads() == block_sink::interest::values};
+  const bool values = out_->reads() == block_sink::interest::values;
+  const auto products = rows.count == asked_.c.rows && !strip_ ? asked_.counted_products : std::nullopt;
+  return {asked_, operands_in_hand(), cut_.windows, rows.first, rows.count, values, products};
 }
 
 void block_driver::deliver(row_block block) {

@@ -53,19 +53,26 @@ class block_driver {
   void prepare_within_limit();
   [[nodiscard]] std::size_t allowed_bytes(std::size_t untouched_bytes) const;
 
-  std::int64_t plan_strips();
+  void plan_strips();
   std::int64_t enter_strip(row_range rows);
 
   void start_pruning();
   void make_pruned(row_range rows);
 
+  /// Picks a source for the rows.
   void make(row_range rows);
+
   [[nodiscard]] bool thins_rows(row_range rows, block_source& source) const;
   void make_thinned(row_range rows);
+
   std::int64_t form(row_range rows, block_source source);
-  [[nodiscard]] std::size_t block_workspace_bytes() const;
+
   [[nodiscard]] std::int64_t fused_k() const;
-  [[nodiscard]] std::size_t scratch_beside(row_range rows, std::int64_t k) const;
+  [[nodiscard]] std::size_t scratch_beside(std::int64_t rows, std::int64_t k) const;
+  [[nodiscard]] std::int64_t rows_keeping_largest(row_range rows, block_source& all) const;
+  void make_largest(row_range rows, std::int64_t block_rows, const block_source& all);
+
+  [[nodiscard]] std::size_t block_workspace_bytes() const;
   [[nodiscard]] const operands& operands_in_hand() const { return strip_ ? strip_->formed : prepared_; }
   [[nodiscard]] block_source source_of(row_range rows) const;
   void deliver(row_block block);

@@ -141,7 +141,6 @@ class streaming_sink final : public block_sink {
 
   double take(row_block block) override {
     block.compact(asked_.exec, asked_.c.column_type);
-    fence(asked_.exec);
     receive_(block.first_row, block.matrix);
     return 1;
   }

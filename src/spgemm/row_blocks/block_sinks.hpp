@@ -11,6 +11,7 @@ any_csr_arrays collect_blocks(request& asked, window_size& counted);
 
 window_size count_blocks(request& asked);
 
+/// It does not wait for a block, which is ready only in the order of the executor's stream.
 window_size stream_blocks(request& asked, const block_receiver& receive);
 
 }  // namespace rowmill::spgemm

@@ -11,7 +11,8 @@
 namespace rowmill::spgemm {
 
 block_source::block_source(const request& asked, const operands& prepared, const cut& windows,
-                           std::int64_t first_row, std::int64_t rows, bool values)
+                           std::int64_t first_row, std::int64_t rows, bool values,
+                           std::optional<std::int64_t> known_products)
     : asked_{asked},
       exec_{asked.exec},
       windows_{windows},
@@ -23,12 +24,12 @@ block_source::block_source(const request& asked, const operands& prepared, const
             .half = prepared.half,
             .diagonal = prepared.diagonal + first_row,
             .drop_diagonal = prepared.drop_diagonal},
-      value_type_{result_type(part_.semiring, part_.a.value_type)} {
-  if (rows == prepared.a.rows) return;
-  const sparse::index_reader offsets{prepared.a.offsets};
-  first_entry_ = sparse::fetch(exec_, offsets, first_row);
+      value_type_{result_type(part_.semiring, part_.a.value_type)},
+      products_{known_products} {
+  const entry_range entries = entries_of_rows(exec_, prepared.a, first_row, rows);
+  first_entry_ = entries.first;
   part_.a.rows = rows;
-  part_.a.nnz = sparse::fetch(exec_, offsets, first_row + rows) - first_entry_;
+  part_.a.nnz = entries.size();
   part_.a.offsets = offsets_of(prepared.a) + first_row;
 }
 
@@ -113,9 +114,14 @@ row_block block_source::sum_pairs(any_csr pairs) const {
 }
 
 bool block_source::can_keep_largest(std::int64_t k, std::size_t scratch_bytes) {
-  return dispatch_executor(exec_, [&](const auto& held) {
-    return spgemm::can_keep_largest(held, patterns(), products(), k, scratch_bytes);
-  });
+  const auto can_with = [&](std::int64_t terms) {
+    return dispatch_executor(exec_, [&](const auto& held) {
+      return spgemm::can_keep_largest(held, patterns(), terms, k, scratch_bytes);
+    });
+  };
+  // What no number of products would allow is refused before they are counted.
+  constexpr std::int64_t countless = std::int64_t{1} << 50;
+  return can_with(products_.value_or(countless)) && can_with(products());
 }
 
 row_block block_source::keep_largest(std::int64_t k, std::size_t scratch_bytes) const {
@@ -137,6 +143,7 @@ row_block block_source::keep_largest(std::int64_t k, std::size_t scratch_bytes) 
     block.kept = run.pick_leading(block.matrix, out.counts);
   });
   restore_columns(block);
+  block.longest_row = k;
   return block;
 }
 

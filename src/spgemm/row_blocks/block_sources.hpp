@@ -16,7 +16,7 @@ class block_source {
  public:
   /// Without `values`, blocks are graphs.
   block_source(const request& asked, const operands& prepared, const cut& windows, std::int64_t first_row,
-               std::int64_t rows, bool values);
+               std::int64_t rows, bool values, std::optional<std::int64_t> known_products = {});
 
   /// Counts the rows, and forms them if they have at most `most_entries`. Otherwise the block has no arrays
   /// but its offsets, and not even those if the windows are in panels.

@@ -83,7 +83,7 @@ class transposed_product {
 
  private:
   [[nodiscard]] request request_with(const multiply_options& options) const {
-    return {asked_.exec, asked_.b, asked_.a, options, asked_.bounds, wanted_, -asked_.origin};
+    return {asked_.exec, asked_.b, asked_.a, options, asked_.bounds, wanted_, {.origin = -asked_.origin}};
   }
 
   const request& asked_;

@@ -1,5 +1,6 @@
 #include "spgemm/row_blocks/row_block.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -103,17 +104,17 @@ row_block row_block::borrowing(const any_executor& exec, const any_csr_view& who
   if (rows == whole.rows && whole.offset_type == type_id::int64) return block;
 
   const sparse::index_reader offsets{whole.offsets, whole.offset_type};
-  const std::int64_t first = sparse::fetch(exec, offsets, first_row);
+  const entry_range entries = entries_of_rows(exec, whole, first_row, rows);
   block.storage.offsets = buffer{exec, rows + 1, sizeof(std::int64_t)};
   with_passes(exec,
               [&](auto run) { run.lay_out_rows({offsets}, first_row, rows, offsets_of(block.storage)); });
   any_csr_view& part = block.matrix;
   part.rows = rows;
-  part.nnz = block.kept.count = sparse::fetch(exec, offsets, first_row + rows) - first;
+  part.nnz = block.kept.count = entries.size();
   part.offsets = block.storage.offsets.data();
   part.offset_type = type_id::int64;
-  part.columns = advanced(whole.columns, first, whole.column_type);
-  part.values = advanced(whole.values, first, whole.value_type);
+  part.columns = advanced(whole.columns, entries.first, whole.column_type);
+  part.values = advanced(whole.values, entries.first, whole.value_type);
   return block;
 }
 
@@ -158,7 +159,8 @@ void apply_options(const request& asked, const operands& prepared, row_block& bl
   if (block.kept.count > 0 && block.matrix.columns != nullptr) filter_places(asked, block);
   if (block.kept.count > 0 && asked.options.score != score_kind::dot) score_entries(asked, prepared, block);
   if (block.kept.count > 0) filter_values(asked, block);
-  if (const auto k = asked.options.top_k; k && has_values && block.kept.count > *k) {
+  if (const auto k = asked.options.top_k;
+      k && has_values && std::min(block.kept.count, block.longest_row) > *k) {
     block.kept =
         with_passes(asked.exec, [&](auto run) { return run.keep_largest(block.matrix, block.kept, *k); });
   }

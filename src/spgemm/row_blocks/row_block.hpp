@@ -16,6 +16,8 @@ struct row_block {
   bool masked = false;       ///< The mask has been applied.
   bool finished = false;     ///< All options have.
 
+  std::int64_t longest_row = unbounded;  ///< A bound on each row's kept entries.
+
   static row_block owning(std::int64_t first_row, any_csr_arrays arrays);
 
   /// Some rows of a sorted matrix, whose columns and values it borrows.
