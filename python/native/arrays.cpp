@@ -8,6 +8,8 @@
 #include <memory>
 #include <utility>
 
+#include "core/memory_checks.hpp"
+
 namespace rowmill::python {
 namespace {
 
@@ -44,6 +46,14 @@ type_id type_named(std::string_view name) {
     if (name_of(known.id) == name) return known.id;
   }
   detail::fail(error_kind::invalid_type, "there is no type ", name);
+}
+
+buffer brought_home(buffer made, const any_executor& made_on, const any_executor& home, const char* what) {
+  if (home.memory() == made_on.memory()) return made;
+  buffer copy = std::move(allocate_together(home, what, {{static_cast<std::int64_t>(made.bytes()), 1}})[0]);
+  copy_bytes(home.cuda() != nullptr ? home : made_on, copy.data(), home.memory(), made.data(),
+             made_on.memory(), made.bytes());
+  return copy;
 }
 
 given_array give_array(const any_executor& exec, buffer storage, type_id type,

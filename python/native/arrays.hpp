@@ -36,6 +36,9 @@ memory_kind memory_of(const nb::ndarray<Traits...>& array) {
                                                                                         : memory_kind::host;
 }
 
+/// What `made_on` has made, in the memory of `home`. An error begins with `what`.
+buffer brought_home(buffer made, const any_executor& made_on, const any_executor& home, const char* what);
+
 /// Hands memory that the executor allocated over to Python, as a writable array in C's order.
 given_array give_array(const any_executor& exec, buffer storage, type_id type,
                        std::span<const std::size_t> shape);

@@ -40,7 +40,7 @@ void scatter_triple_product(const product_call& call, const multiply_options& op
   if (size.rows == 0) allocate();
 }
 
-dense_result form(const product_call& call, const std::optional<any_executor>& home) {
+dense_result form(const product_call& call, const any_executor& home) {
   running_call running;
   const multiply_options options = running.options_of(call);
   dense_result c;
@@ -50,25 +50,17 @@ dense_result form(const product_call& call, const std::optional<any_executor>& h
     spgemm::dense_product_of(call.exec, call.a, call.b,
                              std::bind_front(&dense_result::allocate, &c, call.exec), options, call.context);
   }
-  if (!home) return c;
-  dense_result moved;
-  moved.allocate(*home, c.view.rows, c.view.cols, c.view.value_type);
-  const any_executor& mover = home->cpu() != nullptr ? call.exec : *home;
-  fence(call.exec);
-  copy_bytes(mover, moved.storage.data(), home->memory(), c.storage.data(), call.exec.memory(),
-             c.storage.bytes());
-  fence(mover);
-  return moved;
+  c.storage = brought_home(std::move(c.storage), call.exec, home, "the dense result");
+  return c;
 }
 
 }  // namespace
 
-nb::tuple form_dense(const product_call& call, const std::optional<any_executor>& home) {
+nb::tuple form_dense(const product_call& call, const any_executor& home) {
   dense_result c = form(call, home);
   const std::array elements{static_cast<std::size_t>(c.view.rows * c.view.cols)};
-  return nb::make_tuple(
-      give_array(home.value_or(call.exec), std::move(c.storage), c.view.value_type, elements), c.view.rows,
-      c.view.cols);
+  return nb::make_tuple(give_array(home, std::move(c.storage), c.view.value_type, elements), c.view.rows,
+                        c.view.cols);
 }
 
 }  // namespace rowmill::python

@@ -102,19 +102,12 @@ held_csr form_result(const product_call& call) {
 
 /// The two arrays of `top_k`, in the memory of `home`.
 nb::tuple rank_rows(const product_call& call, const any_executor& home) {
-  const auto bring_home = [&](buffer& array) {
-    if (home.memory() == call.exec.memory()) return;
-    buffer copy{home, static_cast<std::int64_t>(array.bytes()), 1};
-    copy_bytes(home.cuda() != nullptr ? home : call.exec, copy.data(), home.memory(), array.data(),
-               call.exec.memory(), array.bytes());
-    array = std::move(copy);
-  };
   const auto unlocked = [&] {
     running_call running;
     any_top_k_result best = spgemm::top_k_of(call.exec, call.a, call.b, call.options.top_k.value_or(0),
                                              running.options_of(call), call.context);
-    bring_home(best.indices);
-    bring_home(best.scores);
+    for (buffer* array : {&best.indices, &best.scores})
+      *array = brought_home(std::move(*array), call.exec, home, "the result");
     return best;
   };
   any_top_k_result best = unlocked();
@@ -226,7 +219,7 @@ void bind_products(nb::module_& module) {
       .def("__init__", make_call)
       .def("form", form_result)
       .def("rank", rank_rows)
-      .def("form_dense", form_dense, nb::arg("home").none())
+      .def("form_dense", form_dense)
       .def("estimate", estimate_size)
       .def("form_blocks", form_blocks);
   module.def("require_shapes", require_shapes, nb::arg("a"), nb::arg("b"), nb::arg("transpose_a"),

@@ -45,9 +45,8 @@ class running_call {
   spgemm::interruption_scope interruption_{[this] { look_for_signals(); }};
 };
 
-/// The elements of the dense result, row after row, and its rows and columns. They are moved `home`, if
-/// given.
-nb::tuple form_dense(const product_call& call, const std::optional<any_executor>& home);
+/// The elements of the dense result, row after row in the memory of `home`, and its rows and columns.
+nb::tuple form_dense(const product_call& call, const any_executor& home);
 
 /// rows, cols, nnz, products, bytes, upper_bound
 nb::tuple fields_of(const product_size& size);

@@ -235,9 +235,7 @@ class Call:
 
     def _form_dense(self) -> Array:
         library, device = self.library, self.home.device
-        elements, rows, cols = self.run(
-            self.native.form_dense, None if self.executor is self.home else self.home
-        )
+        elements, rows, cols = self.run(self.native.form_dense, self.home)
         with library.on(device):
             values = to_result(library.adopt(elements, device), self.arithmetic, library)
             return values.reshape((rows, cols)[2 - self.dimensions :])

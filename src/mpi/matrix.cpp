@@ -16,26 +16,23 @@
 namespace rowmill::mpi {
 namespace {
 
-/// What the ranks tell each other of their rows.
-struct row_summary {
-  static constexpr std::size_t words = 6;
-
-  static std::vector<any_csr_view> collect(team& ranks, const any_csr_view& own) {
-    const std::vector<std::int64_t> all =
-        ranks.collect({own.rows, own.cols, own.nnz, static_cast<std::int64_t>(own.column_type),
-                       static_cast<std::int64_t>(own.value_type), static_cast<std::int64_t>(own.known)});
-    std::vector<any_csr_view> summaries;
-    for (std::size_t at = 0; at < all.size(); at += words) {
-      summaries.push_back({.rows = all[at],
-                           .cols = all[at + 1],
-                           .nnz = all[at + 2],
-                           .column_type = static_cast<type_id>(all[at + 3]),
-                           .value_type = static_cast<type_id>(all[at + 4]),
-                           .known = static_cast<structure>(all[at + 5])});
-    }
-    return summaries;
+/// The sizes and types of each rank's rows.
+std::vector<any_csr_view> summaries_of(team& ranks, const any_csr_view& own) {
+  constexpr std::size_t words = 6;
+  const std::vector<std::int64_t> all =
+      ranks.collect({own.rows, own.cols, own.nnz, static_cast<std::int64_t>(own.column_type),
+                     static_cast<std::int64_t>(own.value_type), static_cast<std::int64_t>(own.known)});
+  std::vector<any_csr_view> summaries;
+  for (std::size_t at = 0; at < all.size(); at += words) {
+    summaries.push_back({.rows = all[at],
+                         .cols = all[at + 1],
+                         .nnz = all[at + 2],
+                         .column_type = static_cast<type_id>(all[at + 3]),
+                         .value_type = static_cast<type_id>(all[at + 4]),
+                         .known = static_cast<structure>(all[at + 5])});
   }
-};
+  return summaries;
+}
 
 void require_one_matrix(const char* name, const any_csr_view& first, const any_csr_view& other, int rank) {
   if (other.cols != first.cols) {
@@ -75,7 +72,7 @@ std::int64_t matrix_part::identity() const {
 
 matrix_part join_rows(team& ranks, const any_executor& exec, const any_csr_view& own_rows, const char* name) {
   any_csr_view local = spgemm::checked_as(name, exec, own_rows);
-  const std::vector<any_csr_view> all = row_summary::collect(ranks, local);
+  const std::vector<any_csr_view> all = summaries_of(ranks, local);
   std::vector<std::int64_t> starts{0};
   std::int64_t nnz = 0;
   for (int rank = 0; rank < ranks.size(); ++rank) {
@@ -131,7 +128,7 @@ any_distributed_csr scatter(const communicator& comm, const any_executor& exec,
             const bool is_root = ranks.rank() == root;
             if (is_root && !whole) detail::fail(error_kind::invalid_argument, "the root has no matrix");
             any_csr_view own = is_root ? spgemm::checked_as("the matrix", exec, *whole) : any_csr_view{};
-            const any_csr_view shape = row_summary::collect(ranks, own)[root];
+            const any_csr_view shape = summaries_of(ranks, own)[root];
             if (!is_root) own = without_rows(shape);
             return move_rows(ranks, exec, own, all_on(ranks, root, shape.rows),
                              row_partition::even(shape.rows, ranks.size()));

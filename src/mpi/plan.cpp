@@ -166,8 +166,7 @@ any_distributed_csr any_multiply_plan::make_result() const { return plan_->make_
 
 void any_multiply_plan::run(any_values a, any_values b, any_mutable_values c,
                             const run_options<any_values>& options) {
-  const auto step = [&] { plan_->run(a, b, c, options); };
-  plan_->ranks().together(std::cref(step));
+  plan_->ranks().together([&] { plan_->run(a, b, c, options); });
 }
 
 }  // namespace rowmill::mpi

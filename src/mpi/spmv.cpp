@@ -80,8 +80,7 @@ spmv_plan::~spmv_plan() = default;
 
 void spmv_plan::run(const any_scalar& alpha, any_values a, const any_dense_view& x, const any_scalar& beta,
                     const any_mutable_dense_view& y) {
-  const auto step = [&] { product_->run(alpha, a, x, beta, y); };
-  product_->ranks().together(std::cref(step));
+  product_->ranks().together([&] { product_->run(alpha, a, x, beta, y); });
 }
 
 void spmv(const any_executor& exec, const any_scalar& alpha, const any_distributed_view& a,

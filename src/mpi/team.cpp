@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <bit>
 #include <climits>
+#include <cstdio>
 #include <exception>
 #include <new>
 #include <numeric>
@@ -18,15 +19,29 @@
 namespace rowmill::mpi {
 namespace {
 
-/// An error that every rank of a team has been told of.
+using message_text = std::array<char, 2 * std::size_t{PATH_MAX}>;
+
+/// An error that every rank of a team has been told of. It keeps its own copy of the message, so a rank whose
+/// heap is spent throws the same one.
 class agreed_error : public error {
  public:
-  agreed_error(error_kind kind, const std::string& message, const team* ranks)
-      : error{kind, message}, ranks_{ranks} {}
+  agreed_error(error_kind kind, const message_text& message, const team* ranks)
+      : error{with_message_if_it_fits(kind, message)}, message_{message}, ranks_{ranks} {}
 
+  [[nodiscard]] const char* what() const noexcept override { return message_.data(); }
   [[nodiscard]] bool is_known_to(const team* ranks) const { return ranks == ranks_; }
 
  private:
+  /// For a caller who copies it as a plain `error`. An empty message takes no heap.
+  static error with_message_if_it_fits(error_kind kind, const message_text& message) {
+    try {
+      return {kind, message.data()};
+    } catch (const std::bad_alloc&) {
+      return {kind, {}};
+    }
+  }
+
+  message_text message_;
   const team* ranks_;
 };
 
@@ -75,7 +90,7 @@ struct team::failure {
 
   error_kind kind = error_kind::cancelled;
   blame whom = blame::rank;
-  std::array<char, 2 * std::size_t{PATH_MAX}> text{};
+  message_text text{};
 };
 
 team::team(MPI_Comm ranks, const communicator_options& options)
@@ -98,11 +113,19 @@ team::team(MPI_Comm ranks, const communicator_options& options)
   takes_device_buffers_ = !options.through_host && mpi_takes_device_buffers();
 }
 
+team::team(team&& other) noexcept
+    : handle_{std::exchange(other.handle_, MPI_COMM_NULL)},
+      rank_{other.rank_},
+      size_{other.size_},
+      largest_message_bytes_{other.largest_message_bytes_},
+      takes_device_buffers_{other.takes_device_buffers_},
+      bytes_sent_{other.bytes_sent_} {}
+
 team::~team() {
-  if (!mpi_has_ended()) MPI_Comm_free(&handle_);
+  if (handle_ != MPI_COMM_NULL && !mpi_has_ended()) MPI_Comm_free(&handle_);
 }
 
-void team::together(const std::function<void()>& step, blame whom) {
+void team::together(detail::function_ref<void()> step, blame whom) {
   std::optional<failure> own;
   try {
     step();
@@ -135,13 +158,15 @@ team::pair team::meet(purpose next, std::size_t form, pair numbers, failure* own
     failure told = own != nullptr ? *own : failure{};
     MPI_Bcast(&told, sizeof told, MPI_BYTE, first_failed, handle_);
     const bool singled_out = words[1] != 0 && told.whom == blame::rank;
-    throw agreed_error{
-        told.kind,
-        detail::join(singled_out ? detail::join("rank ", first_failed, ": ") : "", told.text.data()), this};
+    message_text message{};
+    const int prefix =
+        singled_out ? std::snprintf(message.data(), message.size(), "rank %d: ", first_failed) : 0;
+    std::string_view{told.text.data()}.copy(message.data() + prefix, message.size() - prefix - 1);
+    throw agreed_error{told.kind, message, this};
   }
   if (words[2] != ~words[3]) {
-    throw agreed_error{error_kind::invalid_argument, "the ranks are not making the same collective call",
-                       this};
+    throw agreed_error{
+        error_kind::invalid_argument, {"the ranks are not making the same collective call"}, this};
   }
   return {words[4], words[5]};
 }
@@ -221,15 +246,19 @@ void team::require_same_ranks(const team& other) const {
   }
 }
 
-communicator::communicator(MPI_Comm ranks, const communicator_options& options)
-    : team_{std::make_shared<team>(ranks, options)} {
-  together([&] {
+communicator::communicator(MPI_Comm ranks, const communicator_options& options) {
+  // The team meets before it moves to the heap, since only then can a rank say that it has none.
+  team joined{ranks, options};
+  std::shared_ptr<std::optional<team>> room;
+  joined.together([&] {
+    room = std::make_shared<std::optional<team>>();
     if (options.largest_message_bytes == 0 || options.largest_message_bytes > INT_MAX) {
       detail::fail(error_kind::invalid_argument, "largest_message_bytes must be from 1 to ", INT_MAX,
                    ", not ", options.largest_message_bytes);
     }
-    team_->require_same({{"largest_message_bytes", team_->largest_message_bytes()}});
+    joined.require_same({{"largest_message_bytes", joined.largest_message_bytes()}});
   });
+  team_ = {room, &room->emplace(std::move(joined))};
 }
 
 int communicator::rank() const noexcept { return team_->rank(); }

@@ -3,15 +3,16 @@
 // Every step that communicates begins with a meeting: one small reduction, after the step's last allocation.
 // A rank that fails anywhere unwinds to `together` and goes to exactly one more meeting, to say so. That is
 // the next meeting of all the others, wherever they have got to, so all leave it with the same error and no
-// message is under way. Code between meetings is therefore free to throw.
+// message is under way. Code between meetings is therefore free to throw. The way into `together` and the
+// way out of a meeting are not, so they need no heap.
 #pragma once
 
 #include <rowmill/core/any_scalar.hpp>
+#include <rowmill/core/detail/function_ref.hpp>
 #include <rowmill/mpi/communicator.hpp>
 
 #include <array>
 #include <cstdint>
-#include <functional>
 #include <initializer_list>
 #include <optional>
 #include <span>
@@ -37,8 +38,8 @@ enum class blame { rank, nobody };
 class team {
  public:
   team(MPI_Comm ranks, const communicator_options& options);
-  team(const team&) = delete;
-  team& operator=(const team&) = delete;
+  team(team&& other) noexcept;
+  team& operator=(team&&) = delete;
   ~team();
 
   [[nodiscard]] int rank() const { return rank_; }
@@ -51,14 +52,13 @@ class team {
   void note_sent(std::int64_t bytes) { bytes_sent_ += bytes; }
 
   /// Encloses all use of the calls below.
-  void together(const std::function<void()>& step, blame whom = blame::rank);
+  void together(detail::function_ref<void()> step, blame whom = blame::rank);
 
   /// The same for a step that returns something.
   template <class Step>
   auto form_together(const Step& step, blame whom = blame::rank) {
     std::optional<decltype(step())> result;
-    const auto keep = [&] { result.emplace(step()); };
-    together(std::cref(keep), whom);
+    together([&] { result.emplace(step()); }, whom);
     return *std::move(result);
   }
 

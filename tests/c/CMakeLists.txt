@@ -19,7 +19,3 @@ if(TARGET CUDA::cusparse)
   add_test(NAME real_cusparse COMMAND real_cusparse)
   set_tests_properties(real_cusparse PROPERTIES SKIP_REGULAR_EXPRESSION "^Skipped")
 endif()
-
-rowmill_add_pytest(installed_c_library ENVIRONMENT
-  CMAKE=${CMAKE_COMMAND} "CFLAGS=${CMAKE_CXX_FLAGS}" "CMAKE_GENERATOR=${CMAKE_GENERATOR}"
-  ROWMILL_BUILD=${PROJECT_BINARY_DIR} ROWMILL_CUDA_HEADERS=$<$<BOOL:${ROWMILL_CUDA}>:${CUDAToolkit_BIN_DIR}/../include>)

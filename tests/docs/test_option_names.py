@@ -24,6 +24,29 @@ CHOICES = {
 }
 
 
+TYPES = ["f32", "f64", "c64", "c128", "i64"]
+DEVICES = ["auto", "cpu", "cuda"]
+C_HEADER = re.sub(r"//.*", "", read(ROOT / "include/rowmill/rowmill.h"))
+
+
+def c_fields(struct):
+    """Each field's name, and its type."""
+    fields = body(f"typedef struct {struct}", C_HEADER)
+    return {name: kind for kind, name in re.findall(r"(\w+)\*? \(?\*?(\w+)(?:\)\(.*\))?;", fields)}
+
+
+def java_setters(kind):
+    return dict(re.findall(rf"public {kind} (\w+)\((\w+)", read(JAVA / f"{kind}.java")))
+
+
+def java_constants(kind):
+    return re.findall(r"\b[A-Z][A-Z\d_]+\b", re.sub(r"(?s)/\*.*?\*/", "", read(JAVA / f"{kind}.java")))
+
+
+def flags_of(shell, command):
+    return dict(re.findall(r"(?m)^\s+(?:-\w, ?)?--([\w-]+) ?(\S*)", shell(f"{command} --help")))
+
+
 def camel(name):
     return re.sub(r"_(\w)", lambda part: part[1].upper(), name)
 
@@ -38,25 +61,22 @@ def test_the_options_were_found():
 
 
 def test_c():
-    header = re.sub(r"//.*", "", read(ROOT / "include/rowmill/rowmill.h"))
-    fields = body("typedef struct rowmill_multiply_options", header)
-    kinds = {name: kind for kind, name in re.findall(r"(\w+)\*? \(?\*?(\w+)(?:\)\(.*\))?;", fields)}
+    kinds = c_fields("rowmill_multiply_options")
     assert set(kinds) - {"struct_size", "progress_context"} == set(OPTIONS)
     for name, values in CHOICES.items():
-        constants = re.findall(rf"{kinds[name].upper()}_(\w+) = (\d+)", header)
+        constants = re.findall(rf"{kinds[name].upper()}_(\w+) = (\d+)", C_HEADER)
         assert constants == [(value.upper(), str(number)) for number, value in enumerate(values)]
 
 
 def test_java():
-    setters = dict(re.findall(r"public MultiplyOptions (\w+)\((\w+)", read(JAVA / "MultiplyOptions.java")))
+    setters = java_setters("MultiplyOptions")
     assert set(setters) - {"device", "threads"} == set(map(camel, OPTIONS))
     for name, values in CHOICES.items():
-        text = re.sub(r"(?s)/\*.*?\*/", "", read(JAVA / f"{setters[camel(name)]}.java"))
-        assert re.findall(r"\b[A-Z_]{2,}\b", text) == [value.upper() for value in values]
+        assert java_constants(setters[camel(name)]) == [value.upper() for value in values]
 
 
 def test_python(rowmill):
-    assert set(OPTIONS) <= set(rowmill.Options.__annotations__)
+    assert set(rowmill.Options.__annotations__) - {"device", "threads", "type", "dense"} == set(OPTIONS)
     for name in rowmill.Options.__annotations__:
         assert name in rowmill.multiply.__doc__
     one = pytest.importorskip("scipy.sparse").csr_array([[1.0]])
@@ -64,13 +84,49 @@ def test_python(rowmill):
         needed = {"threshold": 0} if name == "relative_to" else {}
         for value in values:
             assert rowmill.multiply(one, one, **{name: dashed(value)}, **needed).shape == (1, 1)
+        with pytest.raises(ValueError, match=f"one of {', '.join(map(dashed, values))}, not"):
+            rowmill.multiply(one, one, **{name: "other"})
+    with pytest.raises(ValueError, match=f"one of {', '.join(TYPES)}, not"):
+        rowmill.multiply(one, one, type="other")
+    with pytest.raises(ValueError, match="device must be") as refusal:
+        rowmill.multiply(one, one, device="other")
+    assert all(f"'{name}'" in str(refusal.value) for name in DEVICES)
 
 
-def test_the_command_line(shell):
-    flags = dict(re.findall(r"(?m)^\s+(?:-\w, ?)?--([\w-]+) ?(\S*)", shell("rowmill multiply --help")))
+@pytest.mark.parametrize("command", ["rowmill multiply", "mpirun -n 1 rowmill-mpi multiply"])
+def test_the_command_line(shell, command):
+    flags = flags_of(shell, command)
     assert {dashed(name) for name in OPTIONS} - set(flags) == {"progress"}
     for name, values in CHOICES.items():
         assert set(flags[dashed(name)].split("|")) == set(map(dashed, values))
+    assert (flags["type"].split("|"), flags["device"].split("|")) == (TYPES, DEVICES)
+    assert "threads" in flags
+
+
+def test_types_and_devices_in_c_and_java():
+    types = {name.upper() for name in TYPES}
+    assert set(re.findall(r"ROWMILL_TYPE_(\w+) =", C_HEADER)) - {"NONE", "I32"} == types
+    assert set(java_constants("ValueType")) - {"NONE"} == types
+    assert {"device", "threads"} <= set(c_fields("rowmill_executor_options"))
+    for name in DEVICES:
+        assert f"ROWMILL_DEVICE_{name.upper()} =" in C_HEADER
+        assert f"public static Device {name}(" in read(JAVA / "Device.java")
+
+
+def test_a_run_of_a_plan_and_a_size(rowmill):
+    def members(struct, header):
+        return set(re.findall(r"(?m)^  \S+ (\w+)(?: = .*|\{\});", body(struct, read(SPARSE / header))))
+
+    run = members("struct run_options", "plan_values.hpp")
+    assert set(c_fields("rowmill_run_options")) - {"struct_size"} == run == set(java_setters("RunOptions"))
+    assert set(rowmill.Plan.run.__kwdefaults__) - {"out"} == run
+
+    size = members("struct product_size", "multiply.hpp")
+    assert (
+        set(c_fields("rowmill_product_size")) - {"struct_size"} == size == set(rowmill.Size.__annotations__)
+    )
+    record = re.search(r"record ProductSize\((.*?)\)", read(JAVA / "ProductSize.java"), re.DOTALL)[1]
+    assert set(record.replace(",", "").split()[1::2]) == set(map(camel, size))
 
 
 @pytest.mark.parametrize(("page", "spelling"), [("multiply.md", str), ("python.md", str), ("java.md", camel)])

@@ -6,6 +6,7 @@
 #include <rowmill/mpi/transpose.hpp>
 
 #include <stdexcept>
+#include <utility>
 
 #include "cases.hpp"
 
@@ -21,6 +22,13 @@ class agreed_errors : public product_on_ranks {
     expect_same_bits(mpi::multiply(exec(), split(product.a), split(product.b)), reference_result(product));
   }
 
+  template <class Form>
+  void expect_this_or_a_clean_failure(const host_matrix& expected, const Form& form) const {
+    std::optional<mpi::any_distributed_csr> c;
+    expect_each_allocation_to_fail_cleanly([&](const any_executor& failing) { c.emplace(form(failing)); },
+                                           [&] { expect_same_bits(*std::exchange(c, {}), expected); });
+  }
+
   /// How an error begins that the last rank alone had.
   [[nodiscard]] std::string from_last_rank(const std::string& text) const {
     return comm.size() > 1 ? detail::join("rank ", comm.size() - 1, ": ", text) : text;
@@ -31,18 +39,27 @@ ROWMILL_TEST_ON_EACH_EXECUTOR(agreed_errors);
 TEST_P(agreed_errors, each_allocation_of_a_product_may_fail) {
   const product_case product = case_of({.transpose_a = true, .transpose_b = true}, type_id::float64, 7);
   const split_case parts = split_all(product, 4);
-  const host_matrix expected = reference_result(product);
-  expect_each_allocation_to_fail_cleanly([&](const any_executor& failing) {
-    expect_same_bits(mpi::multiply(failing, parts.a, parts.b, parts.options), expected);
+  expect_this_or_a_clean_failure(reference_result(product), [&](const any_executor& failing) {
+    return mpi::multiply(failing, parts.a, parts.b, parts.options);
   });
 }
 
 TEST_P(agreed_errors, each_allocation_under_a_limit_may_fail) {
   const product_case product = case_of({});
   const split_case parts = split_all(product, 0);
-  const host_matrix expected = reference_result(product);
-  expect_each_allocation_to_fail_cleanly([&](const any_executor& failing) {
-    expect_same_bits(mpi::multiply(failing, parts.a, parts.b, {.memory_limit = 10'000'000}), expected);
+  expect_this_or_a_clean_failure(reference_result(product), [&](const any_executor& failing) {
+    return mpi::multiply(failing, parts.a, parts.b, {.memory_limit = 10'000'000});
+  });
+}
+
+TEST_P(agreed_errors, each_allocation_of_a_plan_may_fail) {
+  const product_case product = case_of({});
+  const split_case parts = split_all(product, 0);
+  expect_this_or_a_clean_failure(reference_result(product), [&](const any_executor& failing) {
+    mpi::any_multiply_plan plan{failing, parts.a, parts.b, type_id::float64};
+    auto c = plan.make_result();
+    plan.run(values_of(parts.a.local()), values_of(parts.b.local()), c.local_values());
+    return c;
   });
 }
 
@@ -61,8 +78,14 @@ TEST_P(agreed_errors, each_allocation_of_the_other_calls_may_fail) {
   });
   expect_each_allocation_to_fail_cleanly(
       [&](const any_executor& failing) { mpi::triple_product(failing, a, a); });
+  const block_receiver ignore = [](std::int64_t /*first_row*/, const any_csr_view& /*block*/) {};
   expect_each_allocation_to_fail_cleanly([&](const any_executor& failing) {
-    const auto c = mpi::any_multiply_plan{failing, a, a, type_id::float64}.make_result();
+    const mpi::communicator another{MPI_COMM_WORLD};
+    another.together([&] {
+      const mpi::any_distributed_view b{another, failing, a.local()};
+      mpi::estimate(failing, b, b);
+      mpi::multiply_in_blocks(failing, b, b, ignore);
+    });
   });
 }
 

@@ -195,7 +195,9 @@ TEST_P(distributed_line_solver, each_allocation_may_fail) {
   const grid_vectors vectors{exec(), 0, own.view().rows(), 1};
   expect_each_allocation_to_fail_cleanly([&](const any_executor& failing) {
     mpi::line_solver solver{mpi::line_plan{comm, failing, own.view(), own.lines}, own.view()};
-    vectors.solve(solver, {.sweeps = 2});
+    solver.factor(own.view());
+    vectors.solve(solver, {.sweeps = 2, .report_norms = true});
+    const mpi::line_plan without_lines{comm, failing, own.view()};
   });
 }
 

@@ -10,6 +10,7 @@
 
 #include "support/same_bits.hpp"
 #include "support/trap.hpp"
+#include "trust/heap.hpp"
 
 namespace rowmill::test {
 
@@ -80,25 +81,43 @@ std::size_t on_ranks::limit_that_would_do(const std::function<void(std::size_t)>
   return std::stoull(refusal.substr(refusal.rfind("; ") + 2));
 }
 
-void on_ranks::expect_each_allocation_to_fail_cleanly(
-    const std::function<void(const any_executor&)>& call) const {
-  const bool is_victim = comm.rank() == comm.size() / 2;
+void on_ranks::expect_each_allocation_to_fail_cleanly(const std::function<void(const any_executor&)>& call,
+                                                      const std::function<void()>& check) const {
+  trap resource_trap;
+  const tracked_executor tracked{trapped(exec(), resource_trap)};
   std::int64_t refusals = 0;
-  for (std::int64_t failing = 0;; ++failing) {
-    trap chosen;
-    if (is_victim) chosen.set(failing);
-    const tracked_executor tracked{trapped(exec(), chosen)};
-    const std::string outcome = outcome_of([&] { call(tracked.exec()); });
-    EXPECT_EQ(tracked.bytes_in_use(), 0);
-    if (sum_over_ranks(chosen.clear()) == 0) {
-      EXPECT_EQ(outcome, "");
-      break;
+  const auto springs = [&](trap& failing, std::int64_t passes, bool lasting) {
+    SCOPED_TRACE(detail::join("allocation ", passes, lasting ? " and all after it" : ""));
+    const heap_watch heap;
+    std::int64_t failed_on = 0;
+    {
+      const std::string outcome = outcome_of([&] {
+        if (comm.rank() == comm.size() / 2) failing.set(passes, lasting);
+        const auto clear = [&](trap* sprung) { failed_on = sprung->clear(); };
+        const std::unique_ptr<trap, decltype(clear)> until_the_end{&failing, clear};
+        call(tracked.exec());
+      });
+      failed_on = sum_over_ranks(failed_on);
+      if (outcome.empty()) {
+        check();  // A product may start again with less.
+      } else {
+        EXPECT_GT(failed_on, 0) << outcome;
+        EXPECT_THAT(outcome,
+                    testing::StartsWith(detail::join(static_cast<int>(error_kind::out_of_memory), ": ")));
+        ++refusals;
+      }
     }
-    if (outcome.empty()) continue;  // A product may start again with less.
-    EXPECT_THAT(outcome,
-                testing::StartsWith(detail::join(static_cast<int>(error_kind::out_of_memory), ": ")));
-    ++refusals;
-  }
+    EXPECT_LE(heap.blocks(), 0);
+    EXPECT_EQ(tracked.bytes_in_use(), 0);
+    return failed_on > 0;
+  };
+  call(tracked.exec());  // The first call may set up something that stays.
+  check();
+  for (std::int64_t passes = 0; springs(resource_trap, passes, false);) ++passes;
+  // Ranks that share a GPU wait long for it, and take the heap at nearly the same places as on the CPU.
+  const std::int64_t stride = on_gpu() ? 37 : 1;
+  for (std::int64_t passes = 0; springs(heap_trap, passes, false); passes += stride)
+    springs(heap_trap, passes, true);
   EXPECT_GT(refusals, 0);
 }
 

@@ -61,8 +61,10 @@ class on_ranks : public on_each_executor {
   /// The limit that the refusal of a tiny one names.
   static std::size_t limit_that_would_do(const std::function<void(std::size_t)>& call);
 
-  /// Fails each of one rank's allocations in turn, and then none.
-  void expect_each_allocation_to_fail_cleanly(const std::function<void(const any_executor&)>& call) const;
+  /// Fails each of one rank's allocations in turn, and then none: the resource's, and then the heap's. `call`
+  /// may allocate only inside collective calls. After one that has worked, `check` drops what it kept.
+  void expect_each_allocation_to_fail_cleanly(
+      const std::function<void(const any_executor&)>& call, const std::function<void()>& check = [] {}) const;
 
   static std::int64_t sum_over_ranks(std::int64_t number);
 

@@ -2,21 +2,14 @@
 
 import json
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
 import scipy.io
+from tools import CMAKE, output_of
 
 HERE = Path(__file__).parent
 EXAMPLE = HERE.parents[1] / "examples" / "paths.mtx"
-CMAKE = os.environ.get("CMAKE", "cmake")
-
-
-def output_of(*command):
-    process = subprocess.run(command, capture_output=True, text=True)
-    assert process.returncode == 0, process.stdout + process.stderr
-    return process.stdout
 
 
 def entries_of_square():
@@ -30,13 +23,6 @@ def entries_found_by(program):
 
 def files_in(folder):
     return {path.relative_to(folder) for path in folder.rglob("*")}
-
-
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("package")
-    output_of(CMAKE, "--install", os.environ["ROWMILL_BUILD"], "--prefix", folder / "installed")
-    return (folder / "installed").rename(folder / "moved")
 
 
 @pytest.fixture(scope="module")

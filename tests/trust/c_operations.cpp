@@ -85,7 +85,10 @@ void copy_from_c(samples& s) {
   void* data = nullptr;
   require_ok(rowmill_allocate(c.exec, 64, &data));
   require_ok(rowmill_zero(c.exec, data, 64));
+  require_ok(
+      rowmill_copy(c.exec, offsets.data(), ROWMILL_MEMORY_HOST, data, rowmill_executor_memory(c.exec), 64));
   require_ok(rowmill_deallocate(c.exec, data, 64));
+  require_ok(rowmill_fence(c.exec));
 }
 
 void multiply_from_c(samples& s) {
@@ -114,6 +117,15 @@ void plan_from_c(samples& s, bool triple) {
       made_by(rowmill_matrix_destroy, [&](auto made) { return rowmill_plan_make_result(plan.get(), made); });
   require_ok(triple ? rowmill_plan_run_triple(plan.get(), nullptr, &c.a, &c.p, result.get(), nullptr)
                     : rowmill_plan_run(plan.get(), &c.a, &c.p, result.get(), nullptr));
+  c.keep(result);
+
+  auto size = sized<rowmill_product_size>();
+  require_ok(rowmill_plan_size(plan.get(), &size));
+  void* values = rowmill_matrix_values(result.get());
+  require_ok(triple ? rowmill_plan_run_triple_values(plan.get(), nullptr, 0, c.a.values, c.a.nnz, c.p.values,
+                                                     c.p.nnz, values, size.nnz, nullptr)
+                    : rowmill_plan_run_values(plan.get(), c.a.values, c.a.nnz, c.p.values, c.p.nnz, values,
+                                              size.nnz, nullptr));
   c.keep(result);
 }
 

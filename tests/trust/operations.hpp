@@ -27,7 +27,7 @@ std::vector<operation> bsr_operations();
 std::vector<operation> toolbox_operations();
 std::vector<operation> batched_operations();
 std::vector<operation> column_operations();
-std::vector<operation> file_operations();  ///< For the CPU alone.
+std::vector<operation> host_operations();  ///< For the CPU alone.
 std::vector<operation> c_operations();
 std::vector<operation> compat_operations(const any_executor& exec);
 
@@ -40,7 +40,7 @@ inline std::vector<operation> operations_for(const any_executor& exec) {
   for (const auto list :
        {product_operations, bsr_operations, toolbox_operations, batched_operations, column_operations})
     append(list());
-  if (exec.cpu() != nullptr) append(file_operations());
+  if (exec.cpu() != nullptr) append(host_operations());
 #if ROWMILL_HAS_C
   append(c_operations());
   append(compat_operations(exec));

@@ -4,6 +4,7 @@
 #include <rowmill/columns/arrow.hpp>
 #include <rowmill/columns/matrix.hpp>
 #include <rowmill/columns/reduce.hpp>
+#include <rowmill/core/devices.hpp>
 #include <rowmill/io/read.hpp>
 #include <rowmill/io/write.hpp>
 #include <rowmill/sparse/add.hpp>
@@ -15,9 +16,13 @@
 #include <rowmill/sparse/spmv.hpp>
 #include <rowmill/sparse/transpose.hpp>
 #include <rowmill/sparse/triplets.hpp>
+#include <rowmill/testing/compare.hpp>
+#include <rowmill/testing/print.hpp>
 
 #include <array>
+#include <cerrno>
 
+#include "io/matrix_output.hpp"
 #include "trust/operations.hpp"
 
 namespace rowmill::test {
@@ -81,25 +86,82 @@ void through_arrow(samples& s) {
   s.out.add(null_count(s.exec, from_arrow(s.exec, schema, &array)));
 }
 
+/// Three chunks of booleans, which go out through Arrow's calls for the host and come back as a stream.
+void through_an_arrow_stream(samples& s) {
+  struct producer {
+    const samples& s;
+    int chunks_left = 3;
+
+    int give(ArrowSchema* schema, ArrowArray* array) const {
+      try {
+        to_arrow(*s.exec.cpu(), s.flags.share(), schema, array);
+        return 0;
+      } catch (const std::exception&) {
+        return ENOMEM;
+      }
+    }
+  };
+  ArrowArrayStream stream{};
+  stream.private_data = new producer{s};  // So a stream that is not released is a leak.
+  stream.release = [](ArrowArrayStream* own) { delete static_cast<producer*>(own->private_data); };
+  stream.get_last_error = [](ArrowArrayStream* /*own*/) -> const char* { return nullptr; };
+  stream.get_schema = [](ArrowArrayStream* own, ArrowSchema* schema) {
+    ArrowArray unwanted{};
+    const int status = static_cast<producer*>(own->private_data)->give(schema, &unwanted);
+    if (status == 0) unwanted.release(&unwanted);
+    return status;
+  };
+  stream.get_next = [](ArrowArrayStream* own, ArrowArray* array) {
+    producer& from = *static_cast<producer*>(own->private_data);
+    ArrowSchema unwanted{};  // Ours holds nothing.
+    return from.chunks_left-- > 0 ? from.give(&unwanted, array) : 0;
+  };
+  const std::vector<column> chunks = from_arrow(*s.exec.cpu(), &stream);
+  s.out.add(reduce<std::int64_t>(s.exec, views_of(chunks), reduction::sum).value_or(-1));
+}
+
+void use_test_helpers(samples& s) {
+  s.out.add(std::ssize(matrices_equal(s.exec, s.a, s.messy).difference));
+  s.out.add(std::ssize(
+      columns_equal(s.exec, s.indices.view().slice(0, 9), s.indices.view().slice(9, 18)).difference));
+  s.out.add(std::ssize(to_string(s.exec, s.indices.view().slice(0, 9))));
+}
+
 /// A failed write must leave nothing in the folder. A whole one is removed when `use(path)` is done.
-template <class Use>
-void with_written_file(samples& s, const char* name, const write_options& options, const Use& use) {
+template <class Write, class Use>
+void with_written_file(samples& s, const char* name, const Write& write, const Use& use) {
   const std::filesystem::path path = s.folder.path / name;
   const auto remove = [](const std::filesystem::path* file) { std::filesystem::remove(*file); };
-  write_matrix(*s.exec.cpu(), path, s.a, options);
+  write(path);
   const std::unique_ptr<const std::filesystem::path, decltype(remove)> file{&path};
   use(path);
 }
 
 void write_only(samples& s, const char* name) {
-  with_written_file(s, name, {}, [&](const auto& path) {
+  const auto write = [&](const auto& path) { write_matrix(*s.exec.cpu(), path, s.a); };
+  with_written_file(s, name, write, [&](const auto& path) {
     s.out.add(static_cast<std::int64_t>(std::filesystem::file_size(path)));
   });
 }
 
-void write_and_read(samples& s, const char* name, const write_options& options = {}) {
-  with_written_file(s, name, options, [&](const auto& path) {
+template <class Write>
+void read_back(samples& s, const char* name, const Write& write) {
+  with_written_file(s, name, write, [&](const auto& path) {
     s.out.add(read_matrix(*s.exec.cpu(), path, {.value_type = type_id::complex128}));
+  });
+}
+
+void write_and_read(samples& s, const char* name, const write_options& options = {}) {
+  read_back(s, name, [&](const auto& path) { write_matrix(*s.exec.cpu(), path, s.a, options); });
+}
+
+/// The command line writes BSR from a product of blocks, and from entries that fill their blocks.
+void write_and_read_blocks(samples& s) {
+  read_back(s, "a.npz", [&](const auto& path) { io::matrix_output{path, false}.write(s.tridiagonal, {}); });
+  read_back(s, "a.npz", [&](const auto& path) {
+    io::matrix_output output{path, false};
+    output.keep_blocks({{samples::block_size, samples::block_size}});
+    output.write(*s.exec.cpu(), to_csr(s.exec, s.tridiagonal), {});
   });
 }
 
@@ -219,18 +281,25 @@ std::vector<operation> column_operations() {
          s.out.add(from_columns(s.exec, s.indices, s.indices, s.flags, {null_policy::skip}));
        }},
       {"to_columns", [](samples& s) { s.out.add(to_columns(s.exec, s.narrow).row_indices); }},
+      {"to_vector",
+       [](samples& s) { s.out.add(to_vector<std::int16_t>(s.exec, s.indices)[1].value_or(-1)); }},
       {"to_arrow and from_arrow", through_arrow},
+      {"the test helpers", use_test_helpers},
   };
 }
 
-std::vector<operation> file_operations() {
+std::vector<operation> host_operations() {
   return {
+      {"an Arrow stream", through_an_arrow_stream},
+      {"list the devices",
+       [](samples& s) { s.out.add(describe_cpu().threads + std::ssize(find_gpus().usable)); }},
       {".mtx", [](samples& s) { write_and_read(s, "a.mtx"); }},
       {".mtx.gz", [](samples& s) { write_and_read(s, "a.mtx.gz"); }},
       {".tsv", [](samples& s) { write_only(s, "pairs.tsv"); }},
       {".npy", [](samples& s) { write_only(s, "a.npy"); }},
       {".npz", [](samples& s) { write_and_read(s, "a.npz"); }},
       {"compressed .npz", [](samples& s) { write_and_read(s, "a.npz", {.compress = true}); }},
+      {".npz in BSR", write_and_read_blocks},
   };
 }
 

@@ -31,6 +31,11 @@ void plan_blocks(samples& s) {
   const any_bsr_view a = s.tridiagonal;
   Plan plan{s.exec, a, a};
   any_bsr c = plan.make_result();
+  if constexpr (std::same_as<Plan, any_bsr_multiply_plan>) {
+    plan.require_patterns(a, a, c);
+  } else {
+    plan.require_patterns({}, a, a, c);
+  }
   plan.run(values_of(a), values_of(a), values_of(c));
   s.out.add(c);
 }
@@ -177,6 +182,8 @@ std::vector<operation> bsr_operations() {
       {"estimate blocks", [](samples& s) { s.out.add(estimate(s.exec, s.tridiagonal, s.tridiagonal).nnz); }},
       {"triple_product of blocks",
        [](samples& s) { s.out.add(triple_product(s.exec, s.tridiagonal, s.tridiagonal)); }},
+      {"triple_product of blocks with R",
+       [](samples& s) { s.out.add(triple_product(s.exec, s.tridiagonal, s.tridiagonal, as_bsr(s.p))); }},
       {"plan blocks", plan_blocks<any_bsr_multiply_plan>},
       {"plan a triple product of blocks", plan_blocks<any_bsr_triple_product_plan>},
   };

@@ -7,6 +7,7 @@
 
 #include <mpi.h>
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -40,6 +41,13 @@ class communicator {
   /// Runs `step`, which may make collective calls on this communicator. If it throws on any rank, every rank
   /// gets the same `error`; an exception of another type becomes a `cancelled` one.
   void together(const std::function<void()>& step) const;
+
+  /// Borrows a lambda, since a copy of it could run out of memory before the ranks can agree on that.
+  template <std::invocable Step>
+  void together(Step&& step) const {
+    const std::function<void()> borrowed{std::ref(step)};
+    together(borrowed);
+  }
 
  private:
   friend team& team_of(const communicator& comm) noexcept;

@@ -17,10 +17,15 @@ class line_plan {
  public:
   /// `lines` are this rank's, and name block rows by their global numbers.
   line_plan(const communicator& comm, const any_executor& exec, const any_bsr_view& own_rows,
-            const batched::line_set& lines = {});
+            const batched::line_set& lines);
   line_plan(const communicator& comm, const any_executor& exec, const bsr_like auto& own_rows,
-            const batched::line_set& lines = {})
+            const batched::line_set& lines)
       : line_plan{comm, exec, own_rows.erased(), lines} {}
+
+  /// With no lines. A default argument would take the heap before the ranks can agree that it has failed.
+  line_plan(const communicator& comm, const any_executor& exec, const any_bsr_view& own_rows);
+  line_plan(const communicator& comm, const any_executor& exec, const bsr_like auto& own_rows)
+      : line_plan{comm, exec, own_rows.erased()} {}
 
  private:
   friend class line_solver;

@@ -3,14 +3,13 @@
 import os
 import re
 import shlex
-import subprocess
 from pathlib import Path
 
 import pytest
+from tools import CMAKE, output_of
 
 HERE = Path(__file__).parent
 EXAMPLES = HERE.parents[1] / "examples"
-CMAKE = os.environ.get("CMAKE", "cmake")
 CUDA_HEADERS = os.environ.get("ROWMILL_CUDA_HEADERS")
 STRICT = ["-pedantic", "-Wall", "-Wextra", "-Werror"]
 PRODUCT = """\
@@ -19,20 +18,7 @@ columns 0 1 2 3 1 3 0 1 2 3 1 3
 values 11 36 14 2 12 16 35 92 42 10 96 32
 """
 
-
-def output_of(*command, source=None, **variables):
-    process = subprocess.run(
-        command, input=source, capture_output=True, text=True, env=os.environ | variables
-    )
-    assert process.returncode == 0, process.stdout + process.stderr
-    return process.stdout
-
-
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("package")
-    output_of(CMAKE, "--install", os.environ["ROWMILL_BUILD"], "--prefix", folder / "installed")
-    return (folder / "installed").rename(folder / "moved")
+pytestmark = pytest.mark.skipif(os.environ.get("ROWMILL_C") == "0", reason="rowmill::c is not built")
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +38,7 @@ def test_an_example_builds_as_c99_with_pkg_config(library, tmp_path, command):
 
 
 def test_a_cmake_project_needs_no_cxx(prefix, tmp_path):
-    output_of(CMAKE, "-S", HERE / "consumer", "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    output_of(CMAKE, "-S", HERE / "c_consumer", "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
     output_of(CMAKE, "--build", tmp_path)
     assert output_of(tmp_path / "multiply_in_c") == PRODUCT
 
