@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <utility>
 
 #include "spgemm/cpu/bit_lists.hpp"
@@ -44,15 +43,15 @@ struct flagged_sums {
     std::fill_n(flags, padded_columns(window.b.cols), 0);
   }
 
-  /// Writes a row's entries within the half, but for the column `left_out`, and returns how many there are.
-  std::int64_t sum_row(std::int64_t row, std::optional<std::int64_t> left_out, std::int32_t* columns,
-                       Real* entries) const {
+  /// Writes a row's entries within the half, and returns how many there are. They lack the column `left_out`,
+  /// which may lie outside B.
+  std::int64_t sum_row(std::int64_t row, std::int64_t left_out, std::int32_t* columns, Real* entries) const {
     const std::int64_t cols = window.b.cols;
     const column_range range{window.half.begin_in(row, cols), window.half.end_in(row, cols)};
     add_terms(row, range);
-    if (left_out && *left_out >= 0 && *left_out < cols) {
-      sums[*left_out] = 0;
-      flags[*left_out] = 0;
+    if (left_out >= 0 && left_out < cols) {
+      sums[left_out] = 0;
+      flags[left_out] = 0;
     }
     const std::int64_t count = dispatch_level(
         level, [&]<class Level>(Level) { return compiled<Level, list_flags<Level>>(flags, range, columns); });

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <optional>
 #include <span>
 
 #include "sparse/operand.hpp"
@@ -51,8 +50,7 @@ class row_thinner {
 
   /// The steps of `apply_options`, in its order.
   void make(std::int64_t row) {
-    const auto diagonal = options_.drop_diagonal ? std::optional{asked_.origin + row} : std::nullopt;
-    count_ = sums_.sum_row(row, diagonal, columns_, values_);
+    count_ = sums_.sum_row(row, options_.drop_diagonal ? asked_.origin + row : -1, columns_, values_);
     if (options_.score != score_kind::dot) score(row);
     if (options_.threshold || options_.drop_zeros || asked_.has_cutoffs) filter_values(row);
     if (options_.top_k && count_ > *options_.top_k) keep_largest(*options_.top_k);
