@@ -11,7 +11,7 @@ HEADERS = re.sub(r"//.*", "", read(SPARSE / "semiring.hpp") + read(SPARSE / "mul
 
 
 def body(opening, text):
-    return re.search(re.escape(opening) + r" \{(.*?)\}( \w+)?;\s*$", text, re.DOTALL | re.MULTILINE)[1]
+    return re.search(re.escape(opening) + r" \{(.+?)(?<!\{)\}( \w+)?;\s*$", text, re.S | re.M)[1]
 
 
 # The C++ struct is the source: each option's name, and its type.
