@@ -27,9 +27,8 @@ function(rowmill_add_pytest name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${arg_ENVIRONMENT}")
 endfunction()
 
-# Each folder with a CMakeLists.txt is an area, but for the fuzzers, which are a project of their own.
+# Each folder with a CMakeLists.txt is an area.
 file(GLOB areas CONFIGURE_DEPENDS */CMakeLists.txt)
-list(FILTER areas EXCLUDE REGEX "/fuzz/CMakeLists.txt$")
 foreach(area IN LISTS areas)
   cmake_path(GET area PARENT_PATH folder)
   add_subdirectory(${folder})

@@ -35,6 +35,7 @@ class _Plan:
         self._arithmetic = call.arithmetic
         self._result_format = call.format, call.block
         self._operands = {one.name: (_described(one), one.dtype) for one in (*call.factors, call.add) if one}
+        self._adds_entries = call.add is not None and call.add.entries > 0
         self._size = size_from(self._plan.size(), call.swapped)
         self._running = threading.Lock()
 
@@ -56,7 +57,7 @@ class _Plan:
         call = self._kind(
             factors, {**self._options, **formula}, Goal.PLAN, self._arithmetic, self._require_planned
         )
-        if "D" in self._operands and not call.add and call.options.get("beta", 1) != 0:
+        if self._adds_entries and not call.add and call.options.get("beta", 1) != 0:
             raise ValueError("the plan was made with the pattern of D: pass add to each run, or beta=0")
         call.format, call.block = self._result_format
         call.require_no_wrap()

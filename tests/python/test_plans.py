@@ -50,6 +50,8 @@ def test_the_formula_belongs_to_the_run(format, device):
     assert plan.size == rowmill.estimate(a, B, add=D, transpose_a=True)
     with pytest.raises(ValueError, match="pass add to each run, or beta=0"):
         plan.run(a, B)
+    with_empty_d = rowmill.Plan(a, B, add=type(D)(D.shape), transpose_a=True, device=device)
+    assert_same(with_empty_d.run(a, B), rowmill.multiply(a, B, transpose_a=True))
     assert plan.bytes > 0
 
 
