@@ -69,7 +69,7 @@ for group; do
       want_packages libmaven-{compiler,enforcer,jar,resources}-plugin-java libsurefire-java junit5
       ;;
     bench) requirements+=("numpy>=2" "scipy>=1.13" "matplotlib>=3.7" threadpoolctl) ;;
-    fuzz) want_packages clang-22 libclang-rt-22-dev libomp-22-dev ;;
+    fuzz) want_packages clang-22 llvm-22 libclang-rt-22-dev libomp-22-dev ;;
     lint)
       want_program git git
       want_program shellcheck shellcheck
