@@ -53,6 +53,15 @@ TEST_P(at_each_level, short_rows_of_every_length) {
   expect_right(made.a, made.cols, made.b);
 }
 
+TEST_P(at_each_level, long_segments_over_several_tiles) {
+  const std::int64_t width = 3 * tuning::tile_bytes / sizeof(float);
+  operands made;
+  made.add_row({stepped(37, width / 11, 11), stepped(width / 2, 3000), stepped(40, 2000), {}, {width + 5}});
+  made.a.push_back(made.a.back());
+  made.add_row({stepped(1, 2000), stepped(1, 2000), stepped(1, 2000), stepped(width, 2000)});
+  expect_right(made.a, made.cols, made.b);
+}
+
 TEST_P(at_each_level, short_rows_among_empty_and_long_ones) {
   operands made;
   for (int row = 0; row < 600; ++row) {

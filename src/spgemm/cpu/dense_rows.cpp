@@ -5,6 +5,7 @@
 
 #include "spgemm/cpu/accumulators.hpp"
 #include "spgemm/cpu/bit_lists.hpp"
+#include "spgemm/cpu/dense_tiles.hpp"
 
 namespace rowmill::spgemm::cpu {
 namespace {
@@ -114,7 +115,7 @@ std::int64_t mark_piece(const task& work, const piece& part, std::int64_t words,
   std::int64_t full_words = 0;
   for (std::int64_t done = 0; done < part.entries; done += tuning::batch_entries) {
     if (done > 0 && is_full(marks, part.span, full_words)) break;
-    const std::span<segment> batch{by_masks ? work.space.word_segments : work.space.segments,
+    const std::span<segment> batch{by_masks ? work.space.spare_segments : work.space.segments,
                                    batch_after(part, done)};
     const std::int64_t first_entry = part.first_entry + done;
     if (by_masks) {
@@ -154,17 +155,14 @@ row_pattern pattern_of(task& work, const piece& part) {
   return work.last_dense = pattern;
 }
 
-dense_sums sums_for(const task& work, const piece& part) {
-  workspace& space = work.space;
-  if (const std::int64_t more = part.span.width() - space.cleared_sums; more > 0) {
-    work.sums.clear(static_cast<std::byte*>(space.sums) + space.cleared_sums * work.value_bytes, more);
-    space.cleared_sums += more;
-  }
-  return {space.sums, part.span.first};
-}
-
-void add_products(const task& work, const piece& part, dense_sums sums) {
-  for_each_batch(work, part, [&](const scaled_segments& batch) { work.sums.add_dense(batch, sums); });
+/// Splits off the words that begin before a column.
+word_list take_words(word_list& rest, std::int64_t end) {
+  const auto [numbers, masks, size] = rest;
+  const std::int64_t end_word = (end + word_bits - 1) / word_bits;
+  const std::int64_t taken =
+      size == 0 || numbers[size - 1] < end_word ? size : count_below(numbers, size, end_word);
+  rest = {numbers + taken, masks + taken, size - taken};
+  return {numbers, masks, taken};
 }
 
 template <class Level>
@@ -174,38 +172,42 @@ std::int64_t count_or_fill(task& work, const piece& part) {
     work.space.widest_strip = std::max(work.space.widest_strip, part.span.width());
     return pattern.entries;
   }
-  const dense_sums sums = sums_for(work, part);
-  add_products(work, part, sums);
   const bool crowded = pattern.entries >= tuning::crowded_word_columns * pattern.words.size;
   std::int32_t* columns = work.space.columns;
-  for (std::int64_t slot = work.slot; pattern.words.size > 0;) {
-    const slot_range batch{slot, compiled<Level, take_columns<Level>>(pattern.words, crowded, columns)};
-    work.sums.take_dense(sums, {columns, columns + batch.count}, work.values_at(slot));
-    work.store_columns(columns, batch);
-    slot += batch.count;
-  }
+  std::int64_t slot = work.slot;
+  sum_piece(work, part, [&](dense_sums sums, std::int64_t end) {
+    for (word_list words = take_words(pattern.words, end); words.size > 0;) {
+      const slot_range batch{slot, compiled<Level, take_columns<Level>>(words, crowded, columns)};
+      work.sums.take_dense(sums, {columns, columns + batch.count}, work.values_at(slot));
+      work.store_columns(columns, batch);
+      slot += batch.count;
+    }
+  });
   return pattern.entries;
 }
 
-/// How many of C's entries from the task's slot on lie in the piece.
-std::int64_t stored_entries(const task& work, const piece& part) {
-  const std::int64_t left = work.c.offsets[part.row + 1] - work.slot;
-  if (part.within.end == work.window.b.cols) return left;
-  return work.c.wide_columns ? count_below(static_cast<const std::int64_t*>(work.c.columns) + work.slot, left,
-                                           part.within.end)
-                             : count_below(static_cast<const std::int32_t*>(work.c.columns) + work.slot, left,
-                                           part.within.end);
+/// How many of a row's entries in C, from a slot on, lie before a column.
+std::int64_t stored_entries(const task& work, std::int64_t row, std::int64_t slot, std::int64_t end) {
+  const std::int64_t left = work.c.offsets[row + 1] - slot;
+  if (end == work.window.b.cols) return left;
+  return work.c.wide_columns
+             ? count_below(static_cast<const std::int64_t*>(work.c.columns) + slot, left, end)
+             : count_below(static_cast<const std::int32_t*>(work.c.columns) + slot, left, end);
 }
 
 std::int64_t refill(const task& work, const piece& part) {
-  const dense_sums sums = sums_for(work, part);
-  add_products(work, part, sums);
-  const std::int64_t entries = stored_entries(work, part);
-  for (std::int64_t done = 0; done < entries; done += tuning::batch_columns) {
-    const slot_range batch{work.slot + done, std::min(tuning::batch_columns, entries - done)};
-    work.sums.take_dense(sums, work.stored_columns(batch), work.values_at(batch.first));
-  }
-  return entries;
+  std::int64_t slot = work.slot;
+  sum_piece(work, part, [&](dense_sums sums, std::int64_t end) {
+    // The last tile of a whole row needs no search.
+    const std::int64_t last =
+        slot + stored_entries(work, part.row, slot, end == part.span.end ? part.within.end : end);
+    while (slot < last) {
+      const slot_range batch{slot, std::min(tuning::batch_columns, last - slot)};
+      work.sums.take_dense(sums, work.stored_columns(batch), work.values_at(slot));
+      slot += batch.count;
+    }
+  });
+  return slot - work.slot;
 }
 
 }  // namespace

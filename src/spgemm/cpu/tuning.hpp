@@ -137,6 +137,10 @@ inline constexpr int run_columns = 10;
 static_assert(run_columns <= least_regular_segment);
 /// The unknowns of a node in three dimensions: so many rows of B with the same columns are added at once.
 inline constexpr int alike_rows = 3;
+/// The sums of a tile lie mostly in the first-level cache,
+inline constexpr std::int64_t tile_bytes = 64 << 10;
+/// unless its segments would then be shorter than this on average.
+inline constexpr std::int64_t least_tile_segment = 128;
 /// A counted pattern is kept for filling if it took this many marks for each of its words.
 inline constexpr std::int64_t marks_per_kept_word = 12;
 

@@ -19,7 +19,7 @@ void for_each_array(workspace& space, workspace_limits limits, type_id value_typ
   const std::int64_t products = limits.sorted_products + overrun;
   const std::int64_t words = limits.strip_columns / word_bits + overrun;
   typed(space.segments, tuning::batch_entries);
-  typed(space.word_segments, tuning::batch_entries);
+  typed(space.spare_segments, tuning::batch_entries);
   typed(space.list.columns, products);
   place(space.list.terms, products * size_of(value_type));
   typed(space.list.order, products);

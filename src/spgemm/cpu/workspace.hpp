@@ -12,9 +12,8 @@ namespace rowmill::spgemm::cpu {
 /// Laid over the columns at hand. Between rows, it is all zero.
 struct bitmap {
   std::uint64_t* words = nullptr;
-  std::uint8_t* flags =
-      nullptr;                  ///< Raised for each word that may have a bit set; null if all are to be read.
-  std::int64_t first_word = 0;  ///< The number of `words[0]` among all of B's columns.
+  std::uint8_t* flags = nullptr;  ///< Raised for each word that may have a bit; null if all are to be read.
+  std::int64_t first_word = 0;    ///< The number of `words[0]` among all of B's columns.
 };
 
 /// A row that fits neither limit is cut into pieces that fit one.
@@ -24,12 +23,12 @@ struct workspace_limits {
 };
 
 struct workspace {
-  segment* segments = nullptr;  ///< A batch of them.
+  segment* segments = nullptr;        ///< A batch of them.
+  segment* spare_segments = nullptr;  ///< The same in the word masks, or in one tile.
   product_list list;
   std::int32_t* columns = nullptr;  ///< C's columns on their way: a batch, or one for each listed product.
   bitmap marks;
   word_list found;
-  segment* word_segments = nullptr;
   kept_patterns room_to_keep;
   void* sums = nullptr;  ///< Allocated apart, once counting has shown how many are needed.
 
