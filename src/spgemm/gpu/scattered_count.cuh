@@ -4,7 +4,6 @@
 #pragma once
 
 #include "spgemm/gpu/product_walk.cuh"
-#include "spgemm/gpu/row_half.cuh"
 #include "spgemm/gpu/row_survey.cuh"
 #include "spgemm/gpu/warp_sort.cuh"
 
@@ -52,7 +51,7 @@ __device__ inline int repeats_by_sorting(unsigned* columns, int products) {
 
 template <bool Packed>
 __device__ __forceinline__ scattered_size count_scattered(const window_patterns& window, packed_rows packed,
-                                                          int row, const row_survey<Packed>& survey,
+                                                          const row_survey<Packed>& row,
                                                           scattered_storage& shared) {
   __syncwarp();
 #pragma unroll
@@ -62,8 +61,8 @@ __device__ __forceinline__ scattered_size count_scattered(const window_patterns&
 
   int products = 0;
   column_range span;
-  survey.for_each_group(window, packed, [&](const entry_work& own) {
-    const product_walk<> walk{shared.sources, kept_segment(window, row, own.row)};
+  row.for_each_group(window, packed, [&](const entry_work& own) {
+    const product_walk<> walk{shared.sources, own.row};
     walk.for_each(fetch_column{window.b.columns}, [&](const auto& step, int column) {
       span = {min(span.first, column), max(span.last, column)};
       if (!step.active) return;
