@@ -70,9 +70,8 @@ request::request(const any_executor& executor, const any_csr_view& left, const a
     options.add = std::nullopt;
     options.beta = 1;
   }
-  halved_in_back_end = options.triangle != triangle_kind::both && exec.cpu() != nullptr && has_terms() &&
-                       !has_long_sums() && !bounds.halves_in_strips &&
-                       foresee(exec, a, b, options).labels.count == 0;
+  halved_in_back_end = options.triangle != triangle_kind::both && has_terms() && !has_long_sums() &&
+                       !bounds.halves_in_strips && foresee(exec, a, b, options).labels.count == 0;
   progress.report(0);
 }
 

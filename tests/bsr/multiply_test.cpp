@@ -208,7 +208,7 @@ TEST(bsr_strips, fit_the_shared_memory_of_every_card) {
       const auto plan =
           spgemm::gpu::plan_bsr_strips({.shape = {size, 1, size}, .row_blocks = 1e6}, value_bytes);
       EXPECT_GE(plan.slots, 1);
-      EXPECT_LE(plan.warp_bytes * spgemm::gpu::bsr_warps, 48 << 10);
+      EXPECT_LE(plan.warp_bytes * spgemm::gpu::tuning::bsr_warps, 48 << 10);
       EXPECT_GE(plan.tiles * plan.tile_height * plan.tile_width, size * size);
     }
   }

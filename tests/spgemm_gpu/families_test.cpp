@@ -65,8 +65,28 @@ struct operands {
   }
 };
 
+host_matrix part_within(const host_matrix& whole, column_band half) {
+  host_matrix part{.rows = whole.rows, .cols = whole.cols, .column_type = whole.column_type};
+  std::visit(
+      [&]<class Values>(const Values& values) {
+        Values kept;
+        for (std::int64_t row = 0; row < whole.rows; ++row) {
+          for (std::int64_t entry = whole.offsets[row]; entry < whole.offsets[row + 1]; ++entry) {
+            const std::int64_t column = whole.columns[entry];
+            if (column - row < half.first || column - row > half.last) continue;
+            part.columns.push_back(column);
+            kept.push_back(values[entry]);
+          }
+          part.offsets.push_back(part.nnz());
+        }
+        part.values = std::move(kept);
+      },
+      whole.values);
+  return part;
+}
+
 /// Counts, fills and refills one window within its scratch, and compares the bits.
-census run_window(const host_matrix& a, const host_matrix& b, std::size_t more_scratch = ample) {
+census run_part(const host_matrix& a, const host_matrix& b, std::size_t more_scratch, column_band half) {
   const auto tracker = std::make_shared<tracking_resource<device_memory>>(default_device_resource());
   const cuda_executor plain{};
   const cuda_executor tracked{.memory = tracker};
@@ -79,7 +99,9 @@ census run_window(const host_matrix& a, const host_matrix& b, std::size_t more_s
       {a.rows, a.nnz(), static_cast<const std::int64_t*>(left.offsets), left.columns, wide},
       {b.rows, b.cols, b.nnz(), static_cast<const std::int64_t*>(right.offsets),
        static_cast<const std::int32_t*>(right.columns)},
-      a.value_type()};
+      a.value_type(),
+      semiring_kind::plus_times,
+      half};
   const std::size_t scratch = needs_of(tracked, window).least_scratch_bytes + more_scratch;
 
   const auto product = analyse(tracked, window, scratch);
@@ -99,21 +121,39 @@ census run_window(const host_matrix& a, const host_matrix& b, std::size_t more_s
   c.values = {plain, c.nnz, size_of(c.value_type)};
   const window_storage storage{offsets, c.columns.data(), wide, c.values.data()};
   product->fill({left.values, right.values}, storage, scratch);
-  EXPECT_TRUE(same_bits(download(plain, c.view()), expected_product(a, b)));
+  EXPECT_TRUE(same_bits(download(plain, c.view()), part_within(expected_product(a, b), half)));
 
   // Another product writes the same columns alone.
   zero_bytes(plain, c.columns.data(), c.columns.bytes());
-  const auto pattern = analyse(plain, {window.a, window.b}, scratch);
+  const auto pattern = analyse(plain, {.a = window.a, .b = window.b, .half = half}, scratch);
   pattern->count(offsets);
   pattern->fill({}, {offsets, c.columns.data(), wide, nullptr}, scratch);
 
   const host_matrix changed = with_random_values(a, a.value_type(), 99);
   const any_csr changed_owner = upload(plain, changed);
   product->refill({changed_owner.view().values, right.values}, storage);
-  EXPECT_TRUE(same_bits(download(plain, c.view()), expected_product(changed, b))) << "after refill";
+  EXPECT_TRUE(same_bits(download(plain, c.view()), part_within(expected_product(changed, b), half)))
+      << "after refill";
   EXPECT_LE(tracker->peak_bytes(), scratch);
   const census* found = census_of(*product);
   return found == nullptr ? census{.listed_rows = by_atlas} : *found;
+}
+
+/// Runs halves whose diagonal begins amid B's columns, or leaves most rows nothing; then the whole window.
+/// If tests are brief, they take turns at the halves.
+census run_window(const host_matrix& a, const host_matrix& b, std::size_t more_scratch = ample) {
+  columns all = b.columns;
+  std::ranges::sort(all);
+  const std::int64_t middle = all.empty() ? 0 : all[all.size() / 2];
+  const std::array halves{
+      half_of(triangle_kind::upper, middle, false), half_of(triangle_kind::lower, middle, true),
+      half_of(triangle_kind::upper, b.cols - 1, false), half_of(triangle_kind::lower, -a.rows / 2, false)};
+  static std::size_t turn = 0;
+  for (std::size_t left = is_brief() ? 1 : halves.size(); left > 0; --left) {
+    SCOPED_TRACE(testing::Message() << "half " << turn % halves.size());
+    run_part(a, b, more_scratch, halves.at(turn++ % halves.size()));
+  }
+  return run_part(a, b, more_scratch, {});
 }
 
 class gpu_families : public on_executor<cuda_executor> {

@@ -15,6 +15,7 @@
 #include <thread>
 #include <vector>
 
+#include "support/brief.hpp"
 #include "trust/own_stream.hpp"
 
 namespace rowmill::test {
@@ -73,8 +74,9 @@ void for_each_seed(const any_executor& exec, std::uint64_t usual_cases, const pr
   std::atomic<std::uint64_t> started{0};
   std::atomic<std::uint64_t> passed{0};
   std::atomic<int> failures{0};
-  const unsigned threads =
-      exec.cuda() != nullptr ? std::clamp(std::thread::hardware_concurrency(), 1U, most_gpu_threads) : 1;
+  // Brief runs are the sanitizer's, whose initcheck loses track of writes when threads work at once.
+  const bool alone = exec.cuda() == nullptr || is_brief();
+  const unsigned threads = alone ? 1 : std::clamp(std::thread::hardware_concurrency(), 1U, most_gpu_threads);
   on_threads(exec, threads, [&](any_executor own) {
     if (const cuda_executor* cuda = own.cuda(); cuda != nullptr && cases >= long_run)
       own = cuda_executor{cuda->device, cuda->stream, std::make_shared<recycling_resource>(*cuda)};

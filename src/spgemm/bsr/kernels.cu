@@ -19,7 +19,8 @@ void sum_blocks(const cuda_executor& exec, const bsr_window& window) {
   constexpr std::int64_t most_warps = std::int64_t{1} << 30;
   for (std::int64_t first = 0; first < plan.tasks; first += most_warps) {
     const std::int64_t warps = std::min(plan.tasks - first, most_warps);
-    gpu::launch(exec, kernel, gpu::warp_each(warps, gpu::bsr_warps, plan.warp_bytes), window, plan, first);
+    gpu::launch(exec, kernel, gpu::warp_each(warps, gpu::tuning::bsr_warps, plan.warp_bytes), window, plan,
+                first);
   }
 }
 

@@ -1,7 +1,7 @@
 // Builds B's atlas, and finds C's pattern from it: a word of C is the union of the words that A's row names.
 #pragma once
 
-#include "spgemm/gpu/segments.cuh"
+#include "spgemm/gpu/row_half.cuh"
 
 namespace rowmill::spgemm::gpu {
 
@@ -35,6 +35,7 @@ __global__ void count_by_atlas_kernel(window_patterns window, atlas pages, int* 
   __syncthreads();
   const auto row = static_cast<int>(blockIdx.x);
   const a_entries entries = entries_of(window.a, row);
+  const row_half half{window, row};
   tally products = 0;
   int nnz = 0;
   for (int word = warp_in_block(); word < pages.words; word += warps_in_block()) {
@@ -46,7 +47,7 @@ __global__ void count_by_atlas_kernel(window_patterns window, atlas pages, int* 
       mask |= more;
       products += __popc(more);
     }
-    mask = warp_or(mask);
+    mask = warp_or(mask) & half.mask_in(word);
     nnz += __popc(mask);
     if (lane() == 0) pages.c_masks[(row * pages.words) + word] = mask;
   }

@@ -30,7 +30,7 @@ __global__ void __launch_bounds__(tuning::most_bitmap_warps* warp_size)
     __syncthreads();
     const column_range tile = piece.columns_of(first, words);
     // A lane that only repeats its neighbour does no harm, and costs less than a branch.
-    block_walk(window, scratch.index, piece.row, tile, piece.is_whole_row(tile), sources[warp],
+    block_walk(window, scratch.index, piece.row, tile, piece.is_whole_row(window, tile), sources[warp],
                [&](int column, bool /*active*/) { mark_columns<Runs>(bitmap - first, column, true); });
     __syncthreads();
     for_each_in_block(words, [&](int word) {

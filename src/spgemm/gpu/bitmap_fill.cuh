@@ -157,7 +157,6 @@ __global__ void __launch_bounds__(tuning::most_bitmap_warps* warp_size,
 
   const int number = tiles.first_task + static_cast<int>(blockIdx.x);
   const task_group& group = plan.work.group_of(number);
-
   const row_piece piece{window, scratch, group, number, piece_storage};
   const unsigned* kept = piece.kept_bitmap(scratch, plan);
   block_scan scan{scan_storage};
@@ -173,7 +172,7 @@ __global__ void __launch_bounds__(tuning::most_bitmap_warps* warp_size,
     const int words = min(most_words, tile_words(piece.end - first, left, sizeof(value), tiles.pool_bytes));
     bitmap_tile<Semiring> tile{pool, tiles.pool_bytes, first, words};
     const column_range columns = piece.columns_of(first, words);
-    steps.move_to(columns, piece.is_whole_row(columns));
+    steps.move_to(columns, piece.is_whole_row(window, columns));
     if (kept != nullptr) {
       tile.read_marks(kept);
     } else {

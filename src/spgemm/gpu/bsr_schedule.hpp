@@ -1,23 +1,16 @@
 // How a block product's rows are cut into strips. Plain host code, so it is tested without a GPU.
 #pragma once
 
+#include <rowmill/parallel/detail/index_box.hpp>
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
 #include "spgemm/bsr/window.hpp"
+#include "spgemm/gpu/tuning.hpp"
 
 namespace rowmill::spgemm::gpu {
-
-/// Together the warps of a block stay below the 48 KB that every card gives without being asked.
-inline constexpr int bsr_warps = 4;
-inline constexpr int most_bsr_strip_bytes = 11 << 10;
-/// On a multiprocessor. More would spill a block of 6 x 6 from the registers.
-inline constexpr int least_bsr_blocks = 4;
-
-/// A block with more rows or columns is cut into tiles. A lane takes a column.
-inline constexpr int most_tile_height = 8;
-inline constexpr int most_tile_width = 32;
 
 /// A warp sums one tile of each block of a strip: up to `slots` neighbouring blocks of one row.
 struct bsr_strips {
@@ -33,21 +26,19 @@ struct bsr_strips {
 };
 
 inline bsr_strips plan_bsr_strips(const bsr_window& window, std::size_t value_bytes) {
-  const auto parts = [](std::int64_t size, std::int64_t most) { return (size + most - 1) / most; };
-  const auto aligned = [&](std::int64_t bytes) { return static_cast<int>(16 * parts(bytes, 16)); };
+  using detail::divide_up;
+  const auto aligned = [](std::int64_t bytes) { return static_cast<int>(16 * divide_up(bytes, 16)); };
   const auto [height, inner, width] = window.shape;
   bsr_strips plan;
-  plan.tile_height = static_cast<int>(parts(height, parts(height, most_tile_height)));
-  plan.tile_width = static_cast<int>(parts(width, parts(width, most_tile_width)));
-  plan.tiles_across = parts(width, plan.tile_width);
-  plan.tiles = plan.tiles_across * parts(height, plan.tile_height);
+  plan.tile_height = static_cast<int>(divide_up(height, divide_up(height, tuning::most_tile_height)));
+  plan.tile_width = static_cast<int>(divide_up(width, divide_up(width, tuning::most_tile_width)));
+  plan.tiles_across = divide_up(width, plan.tile_width);
+  plan.tiles = plan.tiles_across * divide_up(height, plan.tile_height);
 
-  // Room that most rows leave empty would keep other warps out.
-  constexpr double room_per_average_block = 1.125;
-  constexpr double least_slots = 32;
   const auto tile_bytes = static_cast<std::int64_t>(value_bytes) * plan.tile_height * plan.tile_width;
-  const std::int64_t most_slots = most_bsr_strip_bytes / (tile_bytes + std::int64_t{sizeof(int)});
-  const double wanted = std::max(least_slots, (window.row_blocks * room_per_average_block) + 1);
+  const std::int64_t most_slots = tuning::most_bsr_strip_bytes / (tile_bytes + std::int64_t{sizeof(int)});
+  const double wanted =
+      std::max(tuning::least_bsr_slots, (window.row_blocks * tuning::bsr_slots_per_average_block) + 1);
   plan.slots = static_cast<int>(std::min(wanted, static_cast<double>(most_slots)));
   plan.sum_bytes = aligned(plan.slots * tile_bytes);
   plan.warp_bytes = plan.sum_bytes + aligned(plan.slots * std::int64_t{sizeof(int)});

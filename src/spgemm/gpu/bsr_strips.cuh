@@ -277,7 +277,7 @@ __device__ void sum_strip(const bsr_window& window, const bsr_strips& plan, cons
 }
 
 template <class Value, class Shape>
-__global__ void __launch_bounds__(bsr_warps* warp_size, least_bsr_blocks)
+__global__ void __launch_bounds__(tuning::bsr_warps* warp_size, tuning::least_bsr_blocks)
     sum_block_strips(bsr_window window, bsr_strips plan, std::int64_t first_task) {
   const std::int64_t task = first_task + warp_in_grid();
   if (task >= plan.tasks) return;

@@ -89,7 +89,8 @@ __global__ void __launch_bounds__(tuning::hash_warps* warp_size, resident_hash_b
 
       if (products > 0 && products <= tuning::most_scattered_products && !products_meet &&
           2 * survey.work > products) {
-        const scattered_size size = count_scattered(window, scratch.packed, survey, storage[warp].scattered);
+        const scattered_size size =
+            count_scattered(window, scratch.packed, row, survey, storage[warp].scattered);
         table_is_clean = false;
         if (is_scattered(products, size.nnz, size.span_words))
           found = {{scattered_class(products), 0}, products, size.nnz};
@@ -97,12 +98,11 @@ __global__ void __launch_bounds__(tuning::hash_warps* warp_size, resident_hash_b
       if (found.summary.kind == row_class_count && survey.most_words <= tuning::most_table_words &&
           !is_long(length, products, survey.work, window.b.cols)) {
         if (!table_is_clean) table.reset();
-        table.add_row(window, scratch.packed, survey);
+        table.add_row(window, scratch.packed, row, survey);
         const int room = (scratch.plan.rows_per_warp * scratch.plan.kept_words) - kept_so_far;
         if (table.complete())
           found = study_hashed_row(table, length, products, kept + kept_so_far,
                                    min(room, tuning::most_kept_words));
-
         table.clear();
         table_is_clean = true;
         found.summary.first_kept = static_cast<std::uint16_t>(kept_so_far);

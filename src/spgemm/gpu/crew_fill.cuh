@@ -6,6 +6,7 @@
 #include "spgemm/gpu/kept_words.cuh"
 #include "spgemm/gpu/ordered_add.cuh"
 #include "spgemm/gpu/result_columns.cuh"
+#include "spgemm/gpu/row_half.cuh"
 
 namespace rowmill::spgemm::gpu {
 
@@ -178,7 +179,6 @@ __global__ void __launch_bounds__(tuning::crew_warps* warp_size, tuning::crew_bl
                       window_storage c) {
   using value = typename Semiring::value_type;
   constexpr int crews = tuning::crew_warps * warp_size / tuning::crew_lanes;
-
   const overlapping_kernel overlap;
   const int crew = static_cast<int>(threadIdx.x) / tuning::crew_lanes;
   crew_storage<value>& shared = shared_arrays{0}.take<crew_storage<value>>(crews)[crew];
@@ -200,7 +200,7 @@ __global__ void __launch_bounds__(tuning::crew_warps* warp_size, tuning::crew_bl
   const auto segment_at = [&](int first, std::int64_t name) {
     if (name < 0) return scaled_segment<value>{};
     return scaled_segment<value>{
-        whole_row(window.b, name),
+        kept_segment(window, listed.row, whole_row(window.b, name)),
         read_value<Semiring>(static_cast<const value*>(values.a), entries.begin + first + member())};
   };
   std::int64_t name = name_at(0);

@@ -10,9 +10,7 @@ namespace rowmill::spgemm {
 namespace gpu {
 namespace {
 
-constexpr int dense_warps = 4;
-/// Wider bands keep too few warps resident; narrower ones cut B's rows too fine.
-constexpr int most_dense_band_bytes = 4096;
+using tuning::dense_warps;
 
 template <class Value>
 __host__ __device__ constexpr int dense_warp_bytes(int width) {
@@ -21,7 +19,7 @@ __host__ __device__ constexpr int dense_warp_bytes(int width) {
 
 /// The warps of a block take the same band of neighbouring rows.
 template <class Semiring>
-__global__ void __launch_bounds__(dense_warps* warp_size, 8)
+__global__ void __launch_bounds__(dense_warps* warp_size, tuning::resident_warps / dense_warps)
     sum_bands_kernel(const __grid_constant__ dense_window window, int width) {
   using value = typename Semiring::value_type;
   const std::int64_t task = (std::int64_t{blockIdx.x} * dense_warps) + warp_in_block();
@@ -64,7 +62,8 @@ void sum_densely(const cuda_executor& exec, const dense_window& window) {
   dispatch_dense_semiring(window, [&]<class Semiring>(Semiring) {
     using value = typename Semiring::value_type;
     const std::int64_t cols = window.c.cols;
-    const std::int64_t bands = 1 + ((cols - 1) / (most_dense_band_bytes / std::int64_t{sizeof(value)}));
+    const std::int64_t bands =
+        1 + ((cols - 1) / (tuning::most_dense_band_bytes / std::int64_t{sizeof(value)}));
     const auto width = static_cast<int>((1 + ((cols - 1) / bands / warp_size)) * warp_size);
     launch(exec, sum_bands_kernel<Semiring>,
            warp_each(window.c.rows * bands, dense_warps, dense_warp_bytes<value>(width)), window, width);

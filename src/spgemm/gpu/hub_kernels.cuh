@@ -2,7 +2,7 @@
 #pragma once
 
 #include "spgemm/gpu/result_columns.cuh"
-#include "spgemm/gpu/segments.cuh"
+#include "spgemm/gpu/row_half.cuh"
 
 namespace rowmill::spgemm::gpu {
 
@@ -35,9 +35,10 @@ __global__ void hub_lengths_kernel(window_patterns window, hub_row hub, int* len
 /// Loops, since the host may not know the number of products yet.
 __global__ void hub_mark_kernel(window_patterns window, hub_products products, unsigned* bitmap) {
   const int total = products.total();
+  const row_half half{window, products.hub.row};
   for (std::int64_t number = thread_in_grid(); number < total; number += gridDim.x * blockDim.x) {
     const int column = __ldg(window.b.columns + products.at(window, static_cast<int>(number)).b);
-    atomicOr(bitmap + (column >> word_shift), bit_of(column));
+    if (half.has(column)) atomicOr(bitmap + (column >> word_shift), bit_of(column));
   }
 }
 
@@ -92,7 +93,6 @@ __global__ void hub_terms_kernel(window_patterns window, window_values values, h
 
 /// How many terms of a sorted batch have the column of the one at `first`, if that is the column's first.
 __device__ inline int terms_from(const term_batch& batch, int first) {
-  if (first >= batch.count) return 0;
   const unsigned column = batch.columns[first];
   if (first > 0 && batch.columns[first - 1] == column) return 0;
   int reach = 1;
@@ -129,13 +129,15 @@ __device__ Value add_fetching_together(Value sum, int first, int end, TermAt ter
 /// The batch is sorted. The thread at a column's first term adds all of its terms, with its warp's help if
 /// they are many.
 template <class Semiring>
-__global__ void hub_add_kernel(hub_row hub, term_batch batch, window_storage c) {
+__global__ void hub_add_kernel(window_patterns window, hub_row hub, term_batch batch, window_storage c) {
   using value = typename Semiring::value_type;
   const auto term_at = [&](int place) {
     return load_read_only(static_cast<const value*>(batch.terms) + __ldg(batch.numbers + place));
   };
   const int first = thread_in_grid();
-  const int end = first + terms_from(batch, first);
+  const bool kept =
+      first < batch.count && row_half{window, hub.row}.has(static_cast<int>(batch.columns[first]));
+  const int end = first + (kept ? terms_from(batch, first) : 0);
   value* stored = nullptr;
   value sum{};
   if (end > first) {

@@ -71,7 +71,7 @@ void hub_rows::write_values(const census& found, const window_values& values, co
         rowmill::gpu::check(cub::DeviceRadixSort::SortPairs(cub_scratch_.data(), bytes, columns, numbers,
                                                             count, 0, column_bits, exec_.stream),
                             "sort a hub row's terms");
-        launch(exec_, hub_add_kernel<Semiring>, thread_each(count), hub, batch(), c);
+        launch(exec_, hub_add_kernel<Semiring>, thread_each(count), window_, hub, batch(), c);
       }
     });
   });

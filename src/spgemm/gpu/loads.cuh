@@ -65,7 +65,6 @@ __device__ T* in_registers(T* pointer) {
   pointer += threadIdx.z;  // Always 0, which the compiler does not know.
   asm("" : "+l"(pointer));
   __builtin_assume(__isGlobal(pointer));
-
   return pointer;
 }
 

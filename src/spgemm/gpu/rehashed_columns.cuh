@@ -20,7 +20,7 @@ __global__ void __launch_bounds__(tuning::hash_warps* warp_size)
 
   const int row = rows.rows[warp_in_grid()].row;
   table.reset();
-  table.add_row<Packed>(window, packed, {window, packed, entries_of(window.a, row)});
+  table.add_row<Packed>(window, packed, row, {window, packed, entries_of(window.a, row)});
   warp_sort<tuning::table_slots>(
       table.size(), [&](int place) { return static_cast<unsigned>(table.at(place).word); }, keys);
 

@@ -106,7 +106,8 @@ ROWMILL_FUNCTION constexpr row_class class_of_long_row(int products, int span_wo
                                                          : sparse_large;
   }
   int kind = bitmap_lightest;
-  for (int most = 4096; products > most && kind > bitmap_heaviest; most *= 4) --kind;
+  for (int most = tuning::lightest_bitmap_products; products > most && kind > bitmap_heaviest; most *= 4)
+    --kind;
   return static_cast<row_class>(kind);
 }
 

@@ -2,7 +2,7 @@
 // come out sorted, and each one's terms meet in A's order.
 #pragma once
 
-#include "spgemm/gpu/segments.cuh"
+#include "spgemm/gpu/row_half.cuh"
 
 namespace rowmill::spgemm::gpu {
 
@@ -18,10 +18,21 @@ struct named_rows {
     }
 #pragma unroll
     for (int way = 0; way < Ways; ++way) products += rows[way].length();
+    kept_products = products;
+  }
+
+  /// Cuts them to what the row keeps, if it is short.
+  __device__ __forceinline__ void halve(const window_patterns& window, int row) {
+    if (products > tuning::short_row_products) return;
+    row_half{window, row}.trim(window.b, rows);
+    kept_products = 0;
+#pragma unroll
+    for (const segment& part : rows) kept_products += part.length();
   }
 
   segment rows[Ways];
-  int products = 0;
+  int products = 0;  ///< Of the whole rows.
+  int kept_products = 0;
 
  private:
   /// In two rounds, so that all ways' loads are in flight together.

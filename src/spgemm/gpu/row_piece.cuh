@@ -1,7 +1,7 @@
 // What the kernels for bitmap rows share: where a block's piece of a row lies, and how columns are marked.
 #pragma once
 
-#include "spgemm/gpu/segments.cuh"
+#include "spgemm/gpu/row_half.cuh"
 
 namespace rowmill::spgemm::gpu {
 
@@ -18,20 +18,21 @@ struct row_piece {
         row{scratch.list[own.listed].row},
         span{0, static_cast<int>(window.b.cols) - 1} {
     if (window.b.cols > tuning::free_bitmap_words * word_columns) narrow_span(window, shared);
+    if (window.is_halved()) span = row_half{window, row}.part_of(span);
     const int first = span.first >> word_shift;
-    const int words = (span.last >> word_shift) - first + 1;
+    const int words = span.first <= span.last ? (span.last >> word_shift) - first + 1 : 0;
     begin = first + group.piece_begin(own.piece, words);
     end = first + group.piece_begin(own.piece + 1, words);
   }
 
   /// The columns of some of the piece's words.
   [[nodiscard]] __device__ column_range columns_of(int first_word, int words) const {
-    return {first_word << word_shift,
+    return {max(first_word << word_shift, span.first),
             min(((first_word + words - 1) << word_shift) + (word_columns - 1), span.last)};
   }
 
-  [[nodiscard]] __device__ bool is_whole_row(column_range columns) const {
-    return columns.first <= span.first && columns.last == span.last;
+  [[nodiscard]] __device__ bool is_whole_row(const window_patterns& window, column_range columns) const {
+    return !window.is_halved() && columns.first == span.first && columns.last == span.last;
   }
 
   /// Where counting leaves the row's bitmap for filling, or null.
@@ -42,7 +43,7 @@ struct row_piece {
 
   task own;
   int row;
-  column_range span;  ///< Of the row.
+  column_range span;  ///< Of the row, or of its half.
   int begin;          ///< The piece's words.
   int end;
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "spgemm/gpu/product_walk.cuh"
+#include "spgemm/gpu/row_half.cuh"
 #include "spgemm/gpu/row_survey.cuh"
 #include "spgemm/gpu/warp_sort.cuh"
 
@@ -51,7 +52,7 @@ __device__ inline int repeats_by_sorting(unsigned* columns, int products) {
 
 template <bool Packed>
 __device__ __forceinline__ scattered_size count_scattered(const window_patterns& window, packed_rows packed,
-                                                          const row_survey<Packed>& row,
+                                                          int row, const row_survey<Packed>& survey,
                                                           scattered_storage& shared) {
   __syncwarp();
 #pragma unroll
@@ -61,8 +62,8 @@ __device__ __forceinline__ scattered_size count_scattered(const window_patterns&
 
   int products = 0;
   column_range span;
-  row.for_each_group(window, packed, [&](const entry_work& own) {
-    const product_walk<> walk{shared.sources, own.row};
+  survey.for_each_group(window, packed, [&](const entry_work& own) {
+    const product_walk<> walk{shared.sources, kept_segment(window, row, own.row)};
     walk.for_each(fetch_column{window.b.columns}, [&](const auto& step, int column) {
       span = {min(span.first, column), max(span.last, column)};
       if (!step.active) return;

@@ -4,6 +4,7 @@
 
 #include "spgemm/gpu/ordered_add.cuh"
 #include "spgemm/gpu/result_columns.cuh"
+#include "spgemm/gpu/row_half.cuh"
 #include "spgemm/gpu/warp_sort.cuh"
 
 namespace rowmill::spgemm::gpu {
@@ -35,10 +36,10 @@ __global__ void __launch_bounds__(tuning::scattered_warps* warp_size)
   int least_column = INT_MAX;
   for (a_entries entries = entries_of(window.a, row); entries.begin < entries.end;
        entries.begin += warp_size) {
-    const product_walk<value> walk{sources, whole_segments(window, entries), reader.scale_of(entries)};
+    const product_walk<value> walk{sources, kept_segment(window, row, whole_segments(window, entries)),
+                                   reader.scale_of(entries)};
     walk.for_each(reader, [&](const auto& step, const placed_value<value>& found) {
       least_column = min(least_column, found.place);
-
       keys[products + step.number] = found.place;
       terms[products + step.number] = Semiring::multiply(step.scale, found.value);
     });

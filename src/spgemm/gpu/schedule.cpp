@@ -165,7 +165,7 @@ std::optional<hub_plan> plan_hubs(const window_patterns& window, const census& f
   return plan;
 }
 
-hash_plan plan_hashing(const window_patterns& window, const census& found, bool lists_every_row,
+hash_plan plan_hashing(const window_patterns& window, const census& found, bool every_row_is_listed,
                        std::size_t spare_bytes, const device_limits& device) {
   const left_pattern& a = window.a;
   const right_pattern& b = window.b;
@@ -175,7 +175,7 @@ hash_plan plan_hashing(const window_patterns& window, const census& found, bool 
 
   // Without a first pass there is no sample yet, and B is small.
   const bool clustered =
-      lists_every_row || found.sampled_shared_words >= tuning::least_shared_words * tuning::sampled_pairs;
+      every_row_is_listed || found.sampled_shared_words >= tuning::least_shared_words * tuning::sampled_pairs;
   const std::size_t packed_bytes = (word_bytes * b.nnz) + (sizeof(int) * b.rows);
   plan.pack_b = clustered && a.nnz >= tuning::packing_least_reuse * b.rows &&
                 b.nnz >= tuning::packing_least_row_length * b.rows &&

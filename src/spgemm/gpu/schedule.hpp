@@ -65,7 +65,6 @@ std::optional<hub_plan> plan_hubs(const window_patterns& window, const census& f
 
 struct hash_plan {
   bool pack_b = false;
-
   int kept_words = 0;  ///< Room for each listed row; the rows of one warp share theirs.
   std::int64_t all_kept_words = 0;
   int rows_per_warp = 0;
@@ -73,7 +72,7 @@ struct hash_plan {
 };
 
 /// How to count the listed rows, with at most `spare_bytes` of optional scratch.
-hash_plan plan_hashing(const window_patterns& window, const census& found, bool lists_every_row,
+hash_plan plan_hashing(const window_patterns& window, const census& found, bool every_row_is_listed,
                        std::size_t spare_bytes, const device_limits& device);
 
 /// Where a class begins in the list of rows.
@@ -175,7 +174,6 @@ ROWMILL_FUNCTION constexpr int tile_words(int words, int nnz, int value_bytes, i
 struct strip_plan {
   task_list work;  ///< A warp for each task.
   int entries = 0;
-
   int warps = 0;
 };
 

@@ -22,7 +22,7 @@ __device__ __forceinline__ int count_by_comparing(const right_pattern& b, const 
     for (int at = 0; at < Ways; ++at)
       columns[way][at] = at < named.rows[way].length() ? __ldg(row + at) : ~way;
   }
-  int nnz = named.products;
+  int nnz = named.kept_products;
 #pragma unroll
   for (int way = 1; way < Ways; ++way) {
 #pragma unroll
@@ -38,13 +38,14 @@ __device__ __forceinline__ int count_by_comparing(const right_pattern& b, const 
 }
 
 /// All lanes call it, and none has more than `ways` entries.
-template <int Ways = tuning::least_merge_ways>
-__device__ short_size count_short_row(const window_patterns& window, std::int64_t first_entry, int entries,
-                                      int ways) {
+template <bool Halved, int Ways = tuning::least_merge_ways>
+__device__ short_size count_short_row(const window_patterns& window, int row, std::int64_t first_entry,
+                                      int entries, int ways) {
   if constexpr (Ways < tuning::short_row_entries) {
-    if (ways > Ways) return count_short_row<Ways + 1>(window, first_entry, entries, ways);
+    if (ways > Ways) return count_short_row<Halved, Ways + 1>(window, row, first_entry, entries, ways);
   }
-  const named_rows<Ways> named{window, first_entry, entries};
+  named_rows<Ways> named{window, first_entry, entries};
+  if constexpr (Halved) named.halve(window, row);
 
   if constexpr (Ways <= tuning::most_compared_ways) {
     int longest = 0;
@@ -87,6 +88,8 @@ __device__ inline void begin_counting(const window_patterns& window, count_outpu
   atomicAdd(&out.totals->sampled_neighbours, neighbours);
 }
 
+/// Halving takes a third more registers, so it has a kernel of its own.
+template <bool Halved>
 __global__ void __launch_bounds__(tuning::short_count_threads)
     count_short_kernel(window_patterns window, std::int64_t hub_entries, count_outputs out, int* others) {
   __shared__ int block_products, block_nnz, block_most_entries, block_most_warp_nnz;
@@ -105,7 +108,7 @@ __global__ void __launch_bounds__(tuning::short_count_threads)
     const std::int64_t first_entry = window.a.offsets[min(row, rows)];
     const std::int64_t length = window.a.offsets[min(row + 1, rows)] - first_entry;
     const int entries = is_short(length, 0) ? static_cast<int>(length) : 0;
-    const short_size size = count_short_row(window, first_entry, entries, warp_max(entries));
+    const short_size size = count_short_row<Halved>(window, row, first_entry, entries, warp_max(entries));
     const bool listed = !is_short(length, size.products);
     if (length >= hub_entries) note_hub(row, first_entry, length, out.totals);
     if (row < rows) out.row_counts[row] = size.nnz;

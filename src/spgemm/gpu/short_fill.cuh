@@ -41,7 +41,8 @@ __global__ void __launch_bounds__(tuning::short_fill_warps* warp_size)
     scales[way] = way < entries ? read_value<Semiring>(a_values, first_entry + way) : value{};
   value factors[Ways]{};
   const auto fetch = [&](int way, int position) { factors[way] = read_value<Semiring>(b_values, position); };
-  const named_rows<Ways> named{window, first_entry, entries};
+  named_rows<Ways> named{window, first_entry, entries};
+  if (window.is_halved()) named.halve(window, row);
   row_merge<Ways> merge{window.b, named, fetch};
 
   // Filling would wait for DRAM twice before it reads B, so each warp fetches for a later one.

@@ -5,13 +5,21 @@
 #include <cub/block/block_radix_sort.cuh>
 #include <cub/block/block_scan.cuh>
 
+#include <algorithm>
+
 #include "spgemm/gpu/product_walk.cuh"
 #include "spgemm/gpu/result_columns.cuh"
+#include "spgemm/gpu/row_half.cuh"
 
 namespace rowmill::spgemm::gpu {
 
+__host__ __device__ constexpr int sorting_threads(row_class kind) {
+  return std::max(most_products_in(kind) / tuning::sorted_keys_per_thread,
+                  int{tuning::least_sorting_threads});
+}
+
 /// Counts the rows if `c.offsets` is null, and otherwise writes their columns.
-template <row_class Kind, int Threads>
+template <row_class Kind, int Threads = sorting_threads(Kind)>
 __global__ void __launch_bounds__(Threads)
     sparse_rows_kernel(window_patterns window, row_span rows, count_outputs out, window_storage c) {
   constexpr int per_thread = most_products_in(Kind) / Threads;
@@ -32,10 +40,13 @@ __global__ void __launch_bounds__(Threads)
 
   if (thread == 0) products = 0;
   __syncthreads();
-  block_walk(window, {}, row, {}, true, sources[warp_in_block()], [&](int column, bool active) {
-    append_where(active, static_cast<unsigned>(column), shared.columns, &products);
-  });
+  const column_range kept = row_half{window, row}.part_of({0, static_cast<int>(window.b.cols) - 1});
+  block_walk(window, {}, row, kept, !window.is_halved(), sources[warp_in_block()],
+             [&](int column, bool active) {
+               append_where(active, static_cast<unsigned>(column), shared.columns, &products);
+             });
   __syncthreads();
+  if (products == 0) return;
 
   // Spare places repeat a column, and vanish with the other repeats.
   unsigned columns[per_thread];

@@ -107,8 +107,9 @@ class strip_sums {
     for_each_slot(strip.count, [&](int slot) { sums_[slot] = Semiring::zero(); });
     for (a_entries group = entries_; group.begin < group.end; group.begin += warp_size) {
       const value scale = reader_.scale_of(group);
-      const segment own = whole ? whole_segments(window_, group)
-                                : trimmed_segments(window_, scratch_.index, group, strip.range);
+      const segment own = whole && !window_.is_halved()
+                              ? whole_segments(window_, group)
+                              : trimmed_segments(window_, scratch_.index, group, strip.range);
       const auto slot_of = [&](int column) { return map.slot_of(column); };
       if constexpr (!std::is_same_v<Map, searched_map>) {
         if (scratch_.twins && add_twins(reinterpret_cast<walk_source<twin_run>*>(sources_), scales_,
@@ -135,7 +136,8 @@ class strip_sums {
 };
 
 template <class Semiring>
-__global__ void __launch_bounds__(tuning::narrow_strip_warps* warp_size, 8)
+__global__ void __launch_bounds__(tuning::narrow_strip_warps* warp_size,
+                                  tuning::resident_warps / tuning::narrow_strip_warps)
     fill_strips_kernel(const __grid_constant__ window_patterns window, window_values values,
                        const __grid_constant__ strip_scratch scratch, const __grid_constant__ strip_plan plan,
                        window_storage c) {
@@ -150,6 +152,7 @@ __global__ void __launch_bounds__(tuning::narrow_strip_warps* warp_size, 8)
   const int row = listed.row;
   const std::int64_t position = c.offsets[row];
   const int nnz = static_cast<int>(c.offsets[row + 1] - position);
+  if (nnz == 0) return;
   strip_sums<Semiring> sums{window, values, scratch, plan, listed, kept};
 
   // The row is cut into even strips, and the task takes its piece's share of them.

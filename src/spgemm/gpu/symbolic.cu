@@ -20,13 +20,10 @@ namespace {
 
 void launch_sparse_rows(launch_group& group, const window_patterns& window, row_class kind, row_span rows,
                         count_outputs out, const window_storage& c) {
-  if (kind == sparse_small) {
-    launch(group, sparse_rows_kernel<sparse_small, 128>, {rows.count, 128}, window, rows, out, c);
-  } else if (kind == sparse_medium) {
-    launch(group, sparse_rows_kernel<sparse_medium, 256>, {rows.count, 256}, window, rows, out, c);
-  } else {
-    launch(group, sparse_rows_kernel<sparse_large, 512>, {rows.count, 512}, window, rows, out, c);
-  }
+  const auto kernel = kind == sparse_small    ? sparse_rows_kernel<sparse_small>
+                      : kind == sparse_medium ? sparse_rows_kernel<sparse_medium>
+                                              : sparse_rows_kernel<sparse_large>;
+  launch(group, kernel, {rows.count, sorting_threads(kind)}, window, rows, out, c);
 }
 
 }  // namespace
@@ -35,7 +32,8 @@ void count_short_rows(const cuda_executor& exec, const window_patterns& window, 
                       int* others) {
   launch_shape shape = thread_each(window.a.rows, tuning::short_count_threads);
   shape.blocks = short_count_blocks(shape.blocks, rowmill::gpu::limits_of(exec.device));
-  launch(exec, count_short_kernel, shape, window, least_hub_entries(window.a), out, others);
+  launch(exec, window.is_halved() ? count_short_kernel<true> : count_short_kernel<false>, shape, window,
+         least_hub_entries(window.a), out, others);
 }
 
 void pack_rows(const cuda_executor& exec, const right_pattern& b, packed_rows packed, census* totals) {

@@ -97,6 +97,8 @@ inline constexpr int most_suspects = 24;
 
 // ---- Long rows
 
+/// The most in a row of the lightest class. Rows of one class are cut alike.
+inline constexpr int lightest_bitmap_products = 4096;
 /// In a tile of counting, which must fit `block_shared_bytes`.
 inline constexpr int most_bitmap_words = 7 * 1024;
 /// A row with more products than the scattered ones skips the hash table, if B is this narrow for each
@@ -141,6 +143,10 @@ inline constexpr int least_piece_columns = 256;
 inline constexpr int pieces_per_block = 4;
 /// Entries of B for each cell of its index, as a power of two: a cell's columns share a sector or two.
 inline constexpr int index_cell_shift = 2;
+
+/// Threads of the block that sorts a sparse row: as few as keep sixteen keys each, but four warps at least.
+inline constexpr int sorted_keys_per_thread = 16;
+inline constexpr int least_sorting_threads = 128;
 
 // ---- Hubs
 
@@ -221,6 +227,28 @@ inline constexpr int masked_warps = 4;
 inline constexpr int masked_untrimmed_entries = 16;
 /// A search in B waits for memory at each halving, so it pays only on a segment this many times the strip.
 inline constexpr int masked_walk_ratio = 8;
+
+// ---- Dense results
+
+inline constexpr int dense_warps = 4;
+/// Wider bands keep too few warps resident; narrower ones cut B's rows too fine.
+inline constexpr int most_dense_band_bytes = 4096;
+
+// ---- Block matrices
+
+/// Together the warps of a block stay below the 48 KB that every card gives without being asked.
+inline constexpr int bsr_warps = 4;
+inline constexpr int most_bsr_strip_bytes = 11 << 10;
+/// On a multiprocessor. More would spill a block of 6 x 6 from the registers.
+inline constexpr int least_bsr_blocks = 4;
+
+/// A block with more rows or columns is cut into tiles. A lane takes a column.
+inline constexpr int most_tile_height = 8;
+inline constexpr int most_tile_width = 32;
+
+/// Room in a strip that most rows leave empty would keep other warps out.
+inline constexpr double bsr_slots_per_average_block = 1.125;
+inline constexpr double least_bsr_slots = 32;
 
 // ---- Top-k
 

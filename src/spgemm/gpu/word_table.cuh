@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "spgemm/gpu/product_walk.cuh"
+#include "spgemm/gpu/row_half.cuh"
 #include "spgemm/gpu/row_survey.cuh"
 
 namespace rowmill::spgemm::gpu {
@@ -37,15 +38,14 @@ class word_table {
     __syncwarp();
     for_each_in_warp(size_, [&](int place) { shared_.entries[shared_.used[place]] = {vacant, 0}; });
     size_ = 0;
-
     __syncwarp();
   }
 
-  /// Adds the words of a row of C until they are too many.
+  /// Adds the words of a row of C until they are too many. Those outside its half are left with empty masks.
   template <bool Packed>
-  __device__ __forceinline__ void add_row(const window_patterns& window, packed_rows packed,
-                                          const row_survey<Packed>& row) {
-    row.for_each_group(window, packed, [&](const entry_work& own) {
+  __device__ __forceinline__ void add_row(const window_patterns& window, packed_rows packed, int row,
+                                          const row_survey<Packed>& survey) {
+    survey.for_each_group(window, packed, [&](const entry_work& own) {
       const product_walk<> walk{shared_.sources, {own.row.begin, own.row.begin + own.words}};
       if constexpr (Packed) {
         walk.for_each([&](const auto& step) { return load_whole(packed.words + step.position); },
@@ -57,6 +57,7 @@ class word_table {
       }
       return complete();
     });
+    if (window.is_halved()) keep(row_half{window, row});
   }
 
   /// Whether the table holds the whole row.
@@ -81,6 +82,14 @@ class word_table {
 
   __device__ static unsigned home_slot(int word) {
     return word * golden_ratio / ((UINT_MAX / tuning::table_slots) + 1);
+  }
+
+  __device__ void keep(row_half half) {
+    for_each_in_warp(size_, [&](int place) {
+      masked_word& entry = shared_.entries[shared_.used[place]];
+      entry.mask &= half.mask_in(entry.word);
+    });
+    __syncwarp();
   }
 
   __device__ __forceinline__ void add(masked_word found, bool active) {

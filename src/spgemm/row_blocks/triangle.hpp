@@ -1,9 +1,9 @@
-// How a triangle saves work. The CPU's back end can start each row at the diagonal, and so write a half in
-// place (`request::halved_in_back_end`). That costs a search for each entry of A, and the masks that make
-// long sums quick to count. For those, and on a GPU, the rows are cut into strips, and each is multiplied by
-// a copy of B that has only the columns that it needs. A pass then drops what lies beyond the diagonal, in
-// the square where that crosses the strip. Where only the rows' lengths are wanted, that square alone is
-// formed, and the rest is counted.
+// How a triangle saves work. A back end can start or end each row at the diagonal, and so write a half in
+// place (`request::halved_in_back_end`). It cannot find the diagonal among renumbered columns, and it saves
+// less than the other way where entries have many terms each. In those cases the rows are cut into strips,
+// and each is multiplied by a copy of B that has only the columns that it needs. A pass then drops what lies
+// beyond the diagonal, in the square where that crosses the strip. Where only the rows' lengths are wanted,
+// that square alone is formed, and the rest is counted.
 #pragma once
 
 #include <cstddef>
