@@ -79,6 +79,8 @@ in_lanes() {
   # Some tests provoke a failure of a CUDA call, and check how it is reported.
   local sanitizer=(compute-sanitizer --tool "$pass" --error-exitcode 1 --report-api-errors no --require-cuda-init no)
   [[ $pass == racecheck ]] && cases=0 # It takes a second for each.
+  # initcheck loses track of writes when host threads work at once.
+  [[ $pass == initcheck ]] && sanitizer=(ROWMILL_TEST_THREADS=1 "${sanitizer[@]}")
   for program in "${programs[@]}"; do
     name=${program##*/}
     if [[ $pass == plain || $pass == capped ]]; then

@@ -15,7 +15,6 @@
 #include <thread>
 #include <vector>
 
-#include "support/brief.hpp"
 #include "trust/own_stream.hpp"
 
 namespace rowmill::test {
@@ -23,7 +22,7 @@ namespace {
 
 constexpr int most_failures = 10;
 constexpr std::uint64_t long_run = 5000;
-constexpr unsigned most_gpu_threads = 16;
+constexpr std::uint64_t most_gpu_threads = 16;
 
 /// One thread's memory on a GPU. Threads wait for each other in CUDA's pool, which halves a long run's pace.
 class recycling_resource final : public device_resource {
@@ -57,6 +56,11 @@ std::uint64_t setting(const char* name, std::uint64_t usual) {
   return number;
 }
 
+unsigned gpu_threads() {
+  const std::uint64_t asked = setting("ROWMILL_TEST_THREADS", std::thread::hardware_concurrency());
+  return static_cast<unsigned>(std::clamp<std::uint64_t>(asked, 1, most_gpu_threads));
+}
+
 }  // namespace
 
 void require(const testing::AssertionResult& holds, std::source_location where) {
@@ -74,9 +78,7 @@ void for_each_seed(const any_executor& exec, std::uint64_t usual_cases, const pr
   std::atomic<std::uint64_t> started{0};
   std::atomic<std::uint64_t> passed{0};
   std::atomic<int> failures{0};
-  // Brief runs are the sanitizer's, whose initcheck loses track of writes when threads work at once.
-  const bool alone = exec.cuda() == nullptr || is_brief();
-  const unsigned threads = alone ? 1 : std::clamp(std::thread::hardware_concurrency(), 1U, most_gpu_threads);
+  const unsigned threads = exec.cuda() != nullptr ? gpu_threads() : 1;
   on_threads(exec, threads, [&](any_executor own) {
     if (const cuda_executor* cuda = own.cuda(); cuda != nullptr && cases >= long_run)
       own = cuda_executor{cuda->device, cuda->stream, std::make_shared<recycling_resource>(*cuda)};
