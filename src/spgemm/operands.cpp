@@ -272,6 +272,10 @@ operands foresee(const any_executor& exec, const any_csr_view& a, const any_csr_
   return preparation{exec, true}.run({a}, {b}, options, rows, nullptr);
 }
 
+std::int64_t most_renumbered_entries(std::int64_t cols) {
+  return cols > fewest_renumbered_columns ? (cols / most_multiplied_columns_per_entry) - 1 : 0;
+}
+
 entry_range entries_of_rows(const any_executor& exec, const any_csr_view& matrix, std::int64_t first_row,
                             std::int64_t rows) {
   const auto offset = [&](std::int64_t row) -> std::int64_t {

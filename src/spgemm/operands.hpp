@@ -60,6 +60,9 @@ operands prepare(const any_executor& exec, const any_csr_view& a, const any_csr_
 operands foresee(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
                  const multiply_options& options, empty_rows rows = empty_rows::keep);
 
+/// The most entries at which a B of so many columns, in a product without a score, is renumbered for them.
+std::int64_t most_renumbered_entries(std::int64_t cols);
+
 /// A bound on the scalar products, from sizes alone.
 inline double most_products(const operands& prepared) {
   return static_cast<double>(prepared.a.nnz) * static_cast<double>(std::min(prepared.b.cols, prepared.b.nnz));

@@ -1,9 +1,13 @@
 #include "spgemm/bsr/limit.hpp"
 
+#include <rowmill/sparse/sort.hpp>
+
 #include <algorithm>
+#include <optional>
 
 #include "sparse/longest_row.hpp"
 #include "sparse/operand.hpp"
+#include "sparse/scratch.hpp"
 #include "spgemm/plans/planned_operand.hpp"
 #include "spgemm/plans/sufficient_limit.hpp"
 #include "spgemm/request.hpp"
@@ -11,14 +15,33 @@
 namespace rowmill::spgemm {
 namespace {
 
-std::size_t limit_for_pattern(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
+std::size_t limit_for_pattern(const any_executor& exec, const any_csr_view& a, const foreseen_operand& b,
                               const multiply_options& options) {
-  return sufficient_limit(exec, a, b, options, delivery::pattern);
+  return b.most_of([&](const any_csr_view& shape) {
+    return sufficient_limit(exec, a, shape, options, delivery::pattern);
+  });
 }
 
-/// The blocks of A·P: counted if the limit has room for that, or else bounded.
-std::int64_t most_inner_blocks(const any_executor& exec, const block_use& a, const block_use& p,
+/// The blocks of B once its repeats are added, if they may decide on renumbering and the limit has room to
+/// count.
+std::optional<std::int64_t> counted_blocks(const any_executor& exec, const block_use& b, std::size_t limit) {
+  const any_csr_view graph = without_values(b.matrix.graph);
+  if (graph.known == structure::sorted) return b.foreseen().nnz;
+  if (most_renumbered_entries(b.foreseen().cols) == 0 ||
+      pattern_bytes(graph) + sort_rows_scratch_bytes(exec, graph) > limit) {
+    return std::nullopt;
+  }
+  return sort_rows(exec, graph).view().nnz * b.down() * b.across();
+}
+
+/// The graph of A·P: counted if the limit has room for that, or else bounded.
+foreseen_operand foresee_inner(const any_executor& exec, const block_use& a, const block_use& p,
                                std::size_t limit) {
+  const any_csr_view left = a.foreseen();
+  any_csr_view inner = p.foreseen();
+  inner.rows = left.rows;
+  inner.column_type = promote(left.column_type, inner.column_type);
+
   const std::size_t held = a.most_bytes(exec, false) + p.most_bytes(exec, false);
   if (held < limit) {
     const auto counted = if_it_fits([&] {
@@ -27,14 +50,17 @@ std::int64_t most_inner_blocks(const any_executor& exec, const block_use& a, con
       return estimate(exec, prepared_blocks{exec, a, false}.graph(), prepared_blocks{exec, p, false}.graph(),
                       options);
     });
-    if (counted) return counted->nnz;
+    if (counted) {
+      inner.nnz = counted->nnz;
+      return {inner, true};
+    }
   }
   const std::int64_t longest = sparse::longest_row(exec, p.matrix.graph);
   constexpr double most_storable = 0x1p53;
-  const any_csr_view left = a.foreseen();
-  return static_cast<std::int64_t>(
+  inner.nnz = static_cast<std::int64_t>(
       std::min({static_cast<double>(left.nnz) * static_cast<double>(longest),
                 static_cast<double>(left.rows) * static_cast<double>(p.matrix.graph.cols), most_storable}));
+  return {inner};
 }
 
 }  // namespace
@@ -50,18 +76,18 @@ multiply_options pattern_within(const any_csr_view& d) {
 
 std::size_t room_within_limit(const any_executor& exec, bsr_request request, std::size_t held_bytes,
                               std::size_t limit) {
+  const std::optional<std::int64_t> b_blocks = counted_blocks(exec, request.b, limit);
+  held_bytes += inner_renumbering{exec, request.a, request.b}.most_bytes();
   request.for_each_operand(
       [&](const block_use& use) { held_bytes += use.most_bytes(exec, request.goal != bsr_goal::size); });
   any_csr_view left = request.a.foreseen();
-  any_csr_view right = request.b.foreseen();
+  foreseen_operand right{request.b.foreseen(), b_blocks.has_value()};
+  right.shape.nnz = b_blocks.value_or(right.shape.nnz);
   std::size_t least_room = 0;
   if (request.r) {
-    any_csr_view inner = right;
-    inner.rows = left.rows;
-    inner.nnz = most_inner_blocks(exec, request.a, request.b, limit);
-    inner.column_type = promote(left.column_type, right.column_type);
-    held_bytes += pattern_bytes(inner);
-    const std::int64_t longest_row = std::min(right.cols, request.b.matrix.graph.nnz);
+    const foreseen_operand inner = foresee_inner(exec, request.a, request.b, limit);
+    held_bytes += pattern_bytes(inner.shape);
+    const std::int64_t longest_row = std::min(right.shape.cols, request.b.matrix.graph.nnz);
     least_room = std::max<std::size_t>(
         limit_for_pattern(exec, left, right, pattern_with({})),
         longest_row * request.a.height * request.b.width * size_of(request.a.matrix.value_type));

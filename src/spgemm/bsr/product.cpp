@@ -99,11 +99,10 @@ std::size_t bsr_product::prepare_operands(std::size_t limit) {
   const bool is_plan = given_.goal == bsr_goal::plan;
   std::size_t room = 0;
   if (limit != 0) {
-    bsr_request foreseen = given_;
-    std::size_t held = inner_renumbering{exec_, foreseen.a, foreseen.b}.most_bytes();
+    std::size_t held = 0;
     if (is_plan)
       given_.for_each_operand([&](const block_use& use) { held += pattern_bytes(use.matrix.graph); });
-    room = room_within_limit(exec_, foreseen, held, limit);
+    room = room_within_limit(exec_, given_, held, limit);
   }
   if (is_plan) {
     given_.for_each_operand([&](block_use& use) {

@@ -3,8 +3,11 @@
 
 #include <rowmill/sparse/multiply.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
+
+#include "spgemm/operands.hpp"
 
 namespace rowmill::spgemm {
 
@@ -14,6 +17,21 @@ enum class delivery { pattern, whole, in_blocks };
 /// is known to be sorted.
 std::size_t sufficient_limit(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
                              const multiply_options& options, delivery wanted);
+
+/// A right operand that does not exist yet.
+struct foreseen_operand {
+  any_csr_view shape;
+  bool counted = false;  ///< Otherwise it may have fewer entries.
+
+  /// The most that `need(shape)` can come to. Fewer entries need more if their columns are then renumbered.
+  template <class Need>
+  [[nodiscard]] std::size_t most_of(Need need) const {
+    any_csr_view fewer = shape;
+    fewer.nnz = most_renumbered_entries(shape.cols);
+    const bool may_change = !counted && fewer.nnz > 0 && fewer.nnz < shape.nnz;
+    return std::max(need(shape), may_change ? need(fewer) : std::size_t{0});
+  }
+};
 
 /// What `work` returns, or nothing if it runs out of memory.
 template <class Work>

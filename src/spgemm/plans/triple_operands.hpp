@@ -5,6 +5,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+
+#include "spgemm/plans/sufficient_limit.hpp"
 
 namespace rowmill::spgemm {
 
@@ -27,8 +30,9 @@ struct triple_operands {
   /// A·P with `nnz` entries, as sizes and types alone: its arrays must not be read.
   [[nodiscard]] any_csr_view inner_shape(std::int64_t nnz) const;
 
-  /// How many entries A·P has at most, found in next to no memory.
-  [[nodiscard]] std::int64_t most_inner_entries(const any_executor& exec) const;
+  /// A·P as it was counted, or else with a bound on its entries that is found in next to no memory.
+  [[nodiscard]] foreseen_operand foresee_inner(const any_executor& exec,
+                                               const std::optional<product_size>& counted) const;
 };
 
 /// Refuses what has no meaning, and checks the matrices, which may all be graphs. R is Pᵀ if it is not given.

@@ -25,9 +25,14 @@ void share_limit(const any_executor& exec, const triple_operands& triple, std::s
   auto& [inner, outer] = requests;
   const auto counted =
       if_it_fits([&] { return estimate(exec, triple.a, triple.p, {.memory_limit = limit}); });
-  outer.b = triple.inner_shape(counted ? counted->nnz : triple.most_inner_entries(exec));
+  const foreseen_operand product = triple.foresee_inner(exec, counted);
   const std::size_t for_inner = least_plan_limit(exec, inner);
-  const std::size_t for_outer = least_plan_limit(exec, outer);
+  const std::size_t for_outer = product.most_of([&](const any_csr_view& shape) {
+    plan_request tried = requests.outer;
+    tried.b = shape;
+    return least_plan_limit(exec, tried);
+  });
+  outer.b = product.shape;
   const std::size_t needed =
       for_inner + for_outer + (2 * pattern_bytes(outer.b)) + (outer.b.nnz * size_of(outer.value_type));
   if (needed > limit) fail_limit(limit, "plan", needed);
