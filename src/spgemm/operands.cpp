@@ -26,8 +26,13 @@ constexpr std::int64_t most_int32 = std::numeric_limits<std::int32_t>::max();
 /// A back end pays a few bits at most for each column.
 constexpr std::int64_t most_multiplied_columns_per_entry = 256;
 
+/// With fewer entries than this, so many columns are mostly unused.
+std::int64_t entries_that_fill(std::int64_t cols, std::int64_t most_columns_per_entry) {
+  return cols > fewest_renumbered_columns ? cols / most_columns_per_entry : 0;
+}
+
 bool mostly_unused(std::int64_t cols, std::int64_t entries, std::int64_t most_columns_per_entry) {
-  return cols > fewest_renumbered_columns && cols / most_columns_per_entry > entries;
+  return entries < entries_that_fill(cols, most_columns_per_entry);
 }
 
 struct held_array {
@@ -273,7 +278,7 @@ operands foresee(const any_executor& exec, const any_csr_view& a, const any_csr_
 }
 
 std::int64_t most_renumbered_entries(std::int64_t cols) {
-  return cols > fewest_renumbered_columns ? (cols / most_multiplied_columns_per_entry) - 1 : 0;
+  return std::max<std::int64_t>(entries_that_fill(cols, most_multiplied_columns_per_entry) - 1, 0);
 }
 
 entry_range entries_of_rows(const any_executor& exec, const any_csr_view& matrix, std::int64_t first_row,

@@ -56,10 +56,8 @@ foreseen_operand foresee_inner(const any_executor& exec, const block_use& a, con
     }
   }
   const std::int64_t longest = sparse::longest_row(exec, p.matrix.graph);
-  constexpr double most_storable = 0x1p53;
-  inner.nnz = static_cast<std::int64_t>(
-      std::min({static_cast<double>(left.nnz) * static_cast<double>(longest),
-                static_cast<double>(left.rows) * static_cast<double>(p.matrix.graph.cols), most_storable}));
+  const double terms = static_cast<double>(left.nnz) * static_cast<double>(longest);
+  inner.nnz = most_entries_from(terms, left.rows, p.matrix.graph.cols);
   return {inner};
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 
 #include "spgemm/operands.hpp"
@@ -32,6 +33,13 @@ struct foreseen_operand {
     return std::max(need(shape), may_change ? need(fewer) : std::size_t{0});
   }
 };
+
+/// A bound on the entries of a product that has at most so many terms.
+inline std::int64_t most_entries_from(double terms, std::int64_t rows, std::int64_t cols) {
+  constexpr double most_storable = 0x1p53;
+  const double dense = static_cast<double>(rows) * static_cast<double>(cols);
+  return static_cast<std::int64_t>(std::min({terms, dense, most_storable}));
+}
 
 /// What `work` returns, or nothing if it runs out of memory.
 template <class Work>

@@ -91,10 +91,12 @@ class triple_call {
     multiply_options counting = triple_.inner;
     counting.memory_limit = limit_;
     const auto counted = if_it_fits([&] { return estimate(exec_, triple_.a, triple_.p, counting); });
-    const std::size_t needed = triple_.foresee_inner(exec_, counted).most_of([&](const any_csr_view& inner) {
+    const foreseen_operand product = triple_.foresee_inner(exec_, counted);
+    const std::size_t for_inner =
+        sufficient_limit(exec_, triple_.a, triple_.p, triple_.inner, delivery::whole);
+    const std::size_t needed = product.most_of([&](const any_csr_view& inner) {
       return bytes_of(inner) +
-             std::max(sufficient_limit(exec_, triple_.a, triple_.p, triple_.inner, delivery::whole),
-                      sufficient_limit(exec_, triple_.r, inner, triple_.outer, outer));
+             std::max(for_inner, sufficient_limit(exec_, triple_.r, inner, triple_.outer, outer));
     });
     if (!counted && needed > limit_) fail_limit(limit_, "triple product", needed);
     // If the limit was not at fault the machine was, and its own error says so.

@@ -1,6 +1,5 @@
 #include "spgemm/plans/triple_operands.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "sparse/operand.hpp"
@@ -58,10 +57,8 @@ any_csr_view triple_operands::inner_shape(std::int64_t nnz) const {
 foreseen_operand triple_operands::foresee_inner(const any_executor& exec,
                                                 const std::optional<product_size>& counted) const {
   if (counted) return {inner_shape(counted->nnz), true};
-  constexpr double most_storable = 0x1p53;
   const double terms = with_plan_kernels(exec, [&](auto run) { return run.count_terms(a, p); });
-  const double dense = static_cast<double>(a.rows) * static_cast<double>(p.cols);
-  return {inner_shape(static_cast<std::int64_t>(std::min({terms, dense, most_storable})))};
+  return {inner_shape(most_entries_from(terms, a.rows, p.cols))};
 }
 
 triple_operands checked_triple(const any_executor& exec, const optional_csr_view& r, const any_csr_view& a,
