@@ -19,10 +19,15 @@ import numpy as np
 import scipy.io
 import scipy.sparse as sp
 
+import everyday
 import shapes
+import sweep
 import workloads
 
 SUFFIXES = (".mtx.gz", ".mtx", ".npz")
+
+# Products that have one size, by the word that names them all, which is also their folder in the cache.
+FIXED = {"shapes": shapes, "everyday": everyday, "sweep": sweep}
 
 
 class InputError(Exception):
@@ -41,7 +46,9 @@ class Source:
 
     def group(self) -> str:
         if self.files:
-            return "files"
+            return "large" if self.files[0].parent.name == "large" else "files"
+        if self.size in ("everyday", "sweep"):
+            return self.size
         if self.name in shapes.SHAPES:
             return "cliffs" if self.name in shapes.CLIFFS else "limits"
         return "resized" if self.growth else "workloads"
@@ -53,7 +60,9 @@ class Source:
     def stamp(self) -> str:
         """Changes whenever the operands might."""
         files = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in self.files]
-        modules = [workloads] if self.group() in ("workloads", "files") else [workloads, shapes]
+        modules = [workloads, shapes, FIXED.get(self.size, shapes)][
+            : 3 if self.growth or self.size in FIXED else 1
+        ]
         code = b"".join(Path(str(module.__file__)).read_bytes() for module in modules)
         return hashlib.sha256(code + repr(files).encode()).hexdigest()
 
@@ -95,8 +104,9 @@ def read_pattern(file: Path) -> sp.csr_array:
 def operands(source: Source) -> workloads.Operands:
     if source.growth:
         return shapes.resized(source.name.removesuffix(f"-{source.growth}"), source.size, source.growth)
-    if source.size == "shapes":
-        return shapes.make(source.name)
+    if source.size in FIXED:
+        made: workloads.Operands = FIXED[source.size].make(source.name)
+        return made
     if not source.files:
         return workloads.make(source.name.removesuffix(f"-{source.size}"), source.size)
     a, *others = map(read_pattern, source.files)
@@ -184,7 +194,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="NAME,...",
         help=f"any of: all (the default, without files), which is {', '.join(workloads.WORKLOADS)}; "
-        f"shapes, which is {', '.join(shapes.SHAPES)}",
+        f"shapes, which is {', '.join(shapes.SHAPES)}; everyday, which is {', '.join(everyday.SHAPES)}; "
+        f"sweep, which is {len(sweep.SHAPES)} products with names like {next(iter(sweep.SHAPES))}",
     )
     parser.add_argument("--size", choices=["cpu", "gpu"], help="of the workloads (default: the device's)")
     parser.add_argument(
@@ -199,16 +210,16 @@ def chosen(
     files = [source for path in arguments.paths for source in from_path(path)]
     files += [from_files(*pair) for pair in arguments.pair]
     asked = arguments.workloads or ([] if files else default_names)
-    sets = {"all": list(workloads.WORKLOADS), "shapes": list(shapes.SHAPES)}
+    sets = {"all": list(workloads.WORKLOADS), **{word: list(module.SHAPES) for word, module in FIXED.items()}}
     names = dict.fromkeys(name for word in asked for name in sets.get(word, [word]))
-    known = sets["all"] + sets["shapes"]
-    if unknown := set(names) - set(known):
+    if unknown := set(names).difference(*sets.values()):
+        known = [*sets["all"], *sets["shapes"], *sets["everyday"], *sets]
         raise InputError(f"no workload is named {min(unknown)}; there are {', '.join(known)}")
     size = arguments.size or default_size
     generated = [Source(name, size) for name in names if name in workloads.WORKLOADS]
     if growth := arguments.growth:
         generated += [Source(f"{one.name}-{growth}", size, growth=growth) for one in generated]
-    return generated + files + [Source(name, "shapes") for name in names if name in shapes.SHAPES]
+    return generated + files + [Source(name, word) for word in FIXED for name in names if name in sets[word]]
 
 
 def ready(

@@ -36,7 +36,10 @@ COLUMNS = [
 GROUPS = {
     "workloads": "generated workloads",
     "resized": "resized workloads",
+    "everyday": "everyday shapes",
+    "large": "large matrices from files",
     "files": "matrices from files",
+    "sweep": "products of the sweep",
     "cliffs": "awkward shapes",
     "limits": "limits",
 }

@@ -131,12 +131,16 @@ int main(int argc, char** argv) {
       GrB_SUCCESS) {
     return 1;
   }
-  return run(
-      {.version = std::to_string(GxB_IMPLEMENTATION_MAJOR) + "." + std::to_string(GxB_IMPLEMENTATION_MINOR),
-       .methods = {{"default", measure<GxB_DEFAULT>},
-                   {"gustavson", measure<GxB_AxB_GUSTAVSON>},
-                   {"dot", measure<GxB_AxB_DOT>, "triangles"},
-                   {"gustavson", measure<GxB_AxB_GUSTAVSON>, "triangles"},
-                   {"hash", measure<GxB_AxB_HASH>, "triangles"}}},
-      argc, argv);
+  const auto number_of = [](auto field) {
+    std::int32_t found = 0;
+    GrB_Global_get_INT32(GrB_GLOBAL, &found, field);
+    return std::to_string(found);
+  };
+  return run({.version = number_of(GrB_LIBRARY_VER_MAJOR) + "." + number_of(GrB_LIBRARY_VER_MINOR),
+              .methods = {{"default", measure<GxB_DEFAULT>},
+                          {"gustavson", measure<GxB_AxB_GUSTAVSON>},
+                          {"dot", measure<GxB_AxB_DOT>, "triangles"},
+                          {"gustavson", measure<GxB_AxB_GUSTAVSON>, "triangles"},
+                          {"hash", measure<GxB_AxB_HASH>, "triangles"}}},
+             argc, argv);
 }
