@@ -24,7 +24,8 @@ struct keyed_entries {
 inline constexpr std::size_t min_grouping_bytes = std::size_t{4} << 20;
 
 /// Fills `result`, which has `entries.count` entries. Within a row they keep their order. It holds no more
-/// than the larger of `scratch_limit` and `min_grouping_bytes`, besides small blocks.
+/// than the larger of `scratch_limit` and `min_grouping_bytes`, besides small blocks and, on a GPU, half a
+/// byte for each entry.
 void group_by_key(const cpu_executor& exec, const keyed_entries& entries, std::size_t scratch_limit,
                   const any_csr_arrays& result);
 void group_by_key(const cuda_executor& exec, const keyed_entries& entries, std::size_t scratch_limit,

@@ -131,8 +131,9 @@ std::size_t transpose_scratch_bytes(const any_executor& exec, const any_csr_view
                                           sizeof(std::int64_t) *
                                           static_cast<std::size_t>(thread_count(*exec.cpu()) - 1)
                                     : static_cast<std::size_t>(shape.nnz) * bytes_per_sorted_entry;
+  const std::size_t for_cub = exec.cpu() != nullptr ? 0 : static_cast<std::size_t>(shape.nnz) / 2;
   const std::size_t grouping =
-      std::min(unlimited, std::max(bytes_of_entries(matrix), sparse::min_grouping_bytes));
+      std::min(unlimited, std::max(bytes_of_entries(matrix), sparse::min_grouping_bytes) + for_cub);
   return std::max(grouping, matrix.known == structure::sorted ? 0 : summing_bytes(shape)) +
          sundry_bytes(shape);
 }

@@ -12,13 +12,14 @@
 #include <utility>
 #include <vector>
 
+#include "core/dispatch.hpp"
 #include "sparse/ordering.hpp"
 #include "sparse/structure_kernels.hpp"
 
 namespace rowmill::sparse {
 namespace {
 
-constexpr int longest_ranked_row = 64;
+constexpr int longest_ranked_row = 160;
 constexpr int digit_bits = 8;
 constexpr std::size_t digits = std::size_t{1} << digit_bits;
 constexpr std::int64_t min_entries_per_task = 16384;
@@ -39,16 +40,50 @@ struct entry_run {
   }
 };
 
-template <class Index>
-void sort_by_rank(const entry_run<Index> row, int length, const entry_run<Index> spare) {
-  for (int entry = 0; entry < length; ++entry) spare.take(entry, row, entry);
-  const Index* columns = spare.columns();
-  std::array<std::uint8_t, longest_ranked_row> equals_placed{};
+/// Each entry goes to the number of lesser columns, which vectors count for several entries at once.
+template <class Index, class Value>
+void sort_by_rank(Index* columns, Value* values, int length) {
+  constexpr int together = 8;
+  std::array<Index, longest_ranked_row + together> own;    // NOLINT(*-member-init)
+  std::array<Index, longest_ranked_row + together> ranks;  // NOLINT(*-member-init)
+  std::array<Value, longest_ranked_row> held;              // NOLINT(*-member-init)
   for (int entry = 0; entry < length; ++entry) {
-    unsigned rank = 0;
-    for (int other = 0; other < length; ++other) rank += columns[other] < columns[entry] ? 1 : 0;
-    row.take(rank + equals_placed[rank]++, spare, entry);
+    own[entry] = columns[entry];
+    if (values != nullptr) held[entry] = values[entry];
+    columns[entry] = -1;
+    asm("");  // So short a loop is not worth calls or vectors.
   }
+  std::fill_n(own.begin() + length, together, 0);
+  for (int first = 0; first < length; first += together) {
+    std::array<Index, together> below{};
+    for (int other = 0; other < length; ++other) {
+#pragma omp simd
+      for (int lane = 0; lane < together; ++lane) below[lane] += own[other] < own[first + lane] ? 1 : 0;
+    }
+    std::ranges::copy(below, ranks.begin() + first);
+  }
+  for (int entry = 0; entry < length; ++entry) {
+    Index place = ranks[entry];
+    while (columns[place] >= 0) ++place;  // Past the equal ones that came earlier.
+    columns[place] = own[entry];
+    if (values != nullptr) values[place] = held[entry];
+  }
+}
+
+/// Sorts a row if that is quick: it is in order but for its first entry, as solvers put the diagonal, or
+/// short.
+template <class Index, class Value>
+bool sort_if_quick(Index* columns, Value* values, std::int64_t length) {
+  if (length < 2) return true;
+  if (!std::is_sorted(columns + 1, columns + length)) {
+    if (length <= longest_ranked_row) sort_by_rank(columns, values, static_cast<int>(length));
+    return length <= longest_ranked_row;
+  }
+  for (std::int64_t at = 1; at < length && columns[at] < columns[at - 1]; ++at) {
+    std::swap(columns[at], columns[at - 1]);
+    if (values != nullptr) std::swap(values[at], values[at - 1]);
+  }
+  return true;
 }
 
 using digit_counts = std::array<std::int64_t, digits>;
@@ -110,13 +145,18 @@ void sort_rows_of(const cpu_executor& exec, const any_csr_arrays& matrix) {
   const entry_writer spare{spare_arrays[0].data(), spare_arrays[1].data(), matrix.column_type,
                            matrix.value_type};
 
-  const auto sort_row = [&](std::int64_t row, std::int64_t spare_first, std::span<digit_counts> counts) {
+  const auto sort_row = [&]<class Value>(Value* values, std::int64_t row, std::int64_t spare_first,
+                                         std::span<digit_counts> counts) {
     const entry_run<Index> entries{entries_of(matrix), offsets[row]};
     const std::int64_t length = offsets[row + 1] - offsets[row];
-    if (std::is_sorted(entries.columns(), entries.columns() + length)) return;
-    if (length <= longest_ranked_row)
-      return sort_by_rank(entries, static_cast<int>(length), {spare, spare_first});
+    if (sort_if_quick(entries.columns(), values != nullptr ? values + entries.first : nullptr, length))
+      return;
     sort_by_digits(exec, entries, length, {spare, spare_first}, counts);
+  };
+  const auto with_values = [&](auto use) {
+    dispatch_value(
+        matrix.value_type == type_id::none ? type_id::float64 : matrix.value_type,
+        [&]<class Value>(std::type_identity<Value>) { use(static_cast<Value*>(matrix.values.data())); });
   };
   const auto is_huge = [&](std::int64_t row) { return offsets[row + 1] - offsets[row] > task_entries; };
 
@@ -125,16 +165,20 @@ void sort_rows_of(const cpu_executor& exec, const any_csr_arrays& matrix) {
     const std::int64_t last = first_row_of(task + 1);
     const std::int64_t spare_first = spare_count < matrix.nnz ? task * longest : offsets[first];
     digit_counts counts;
-    for (std::int64_t row = first; row < last; ++row) {
-      if (!is_huge(row)) sort_row(row, spare_first, {&counts, 1});
-    }
+    with_values([&](auto* values) {
+      for (std::int64_t row = first; row < last; ++row) {
+        if (!is_huge(row)) sort_row(values, row, spare_first, {&counts, 1});
+      }
+    });
   });
   if (longest <= task_entries) return;
   const array<digit_counts> counts{exec, uninitialized, std::min(threads, max_radix_parts)};
   for (std::int64_t task = 0; task < tasks; ++task) {
     const std::int64_t row = first_row_of(task + 1) - 1;
     if (row >= first_row_of(task) && is_huge(row)) {
-      sort_row(row, 0, {counts.data(), static_cast<std::size_t>(counts.size())});
+      with_values([&](auto* values) {
+        sort_row(values, row, 0, {counts.data(), static_cast<std::size_t>(counts.size())});
+      });
     }
   }
 }

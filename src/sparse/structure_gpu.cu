@@ -10,7 +10,9 @@ template struct structure_kernels<cuda_executor>;
 
 void group_by_key(const cuda_executor& exec, const keyed_entries& entries, std::size_t scratch_limit,
                   const any_csr_arrays& result) {
-  group_in_batches(exec, entries, std::max(scratch_limit, min_grouping_bytes), result);
+  scratch_limit = std::max(scratch_limit, min_grouping_bytes);
+  if (can_group_at_once(entries, scratch_limit, result)) return group_at_once(exec, entries, result);
+  group_in_batches(exec, entries, scratch_limit, result);
 }
 
 void sort_each_row(const cuda_executor& exec, const any_csr_arrays& matrix) {

@@ -74,6 +74,15 @@ TEST_P(reorder, handles_a_band) {
   expect_like_the_model(band);
 }
 
+TEST_P(reorder, moves_a_leading_diagonal_to_its_place) {
+  auto matrix = shuffled_rows(mixed_lengths(), 250);
+  for (std::size_t row = 0; row + 1 < matrix.offsets.size(); ++row) {
+    const auto end = matrix.columns.begin() + matrix.offsets[row + 1];
+    std::sort(std::min(matrix.columns.begin() + matrix.offsets[row] + 1, end), end);
+  }
+  expect_like_the_model(matrix);
+}
+
 TEST_P(reorder, handles_empty_matrices) {
   for (const std::int64_t cols : {0, 1, 5}) {
     for (const std::size_t rows : {0U, 1U, 5U})
