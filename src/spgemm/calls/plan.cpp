@@ -253,12 +253,18 @@ void plan::find_pattern(const problem& prob, const problem& graphs, progress_rep
   }
   if (prob.has_terms() && prob.wanted != goal::size) {
     job work{graphs, *memory_, prepared_};
-    // With no limit, a plan is to hold no more than A, B and C do.
+    // With no limit, a plan is to hold no more than A, B and C do, unless more spares its runs work.
     const std::size_t operand_bytes = prob.a.bytes() + prob.b.bytes() +
                                       ((prob.a.csr.nnz + prob.b.csr.nnz) * size_of(shape_.csr.value_type));
     memory_->open(std::max({less_or_zero(operand_bytes, memory_->bytes_in_use()), fixed_workspace_bytes,
                             min_saved_bytes(graphs, prepared_)}));
     if (is_plain) {
+      // A GPU keeps long rows' bitmaps, and the order of hubs' terms.
+      constexpr double bytes_per_product = 32;
+      if (exec_.cuda() != nullptr) {
+        const double wanted = bytes_per_product * work.profile().products_in(work.all_rows());
+        memory_->grow_to(static_cast<std::size_t>(std::min<double>(wanted, max_addressed_bytes)));
+      }
       c_ = {.rows = shape_.csr.rows,
             .cols = shape_.csr.cols,
             .offsets = std::move(allocate_together(exec_, "the result's array of row offsets",

@@ -1,5 +1,6 @@
-target_sources(rowmill PRIVATE schedule.cpp)
+target_sources(rowmill PRIVATE hub_batches.cpp long_row_schedule.cpp schedule.cpp tasks.cpp)
 if(ROWMILL_CUDA)
   target_sources(rowmill PRIVATE
-    backend.cpp block_sums.cu dense_result.cu filter_rows.cu hub_rows.cu methods.cu numeric.cu selective.cu symbolic.cu)
+    backend.cpp bitmap_rows.cu block_sums.cu dense_result.cu filter_rows.cu hub_rows.cu methods.cu numeric.cu selective.cu
+    sorted_rows.cu symbolic.cu)
 endif()

@@ -9,17 +9,18 @@
 namespace rowmill::spgemm::gpu {
 
 template <bool Runs>
-__global__ void __launch_bounds__(tuning::max_bitmap_warps* warp_size)
-    count_bitmap_kernel(const __grid_constant__ window_patterns window, bitmap_scratch scratch,
+__global__ void __launch_bounds__(tuning::max_counting_warps* warp_size,
+                                  max_resident_warps / tuning::max_counting_warps)
+    count_bitmap_kernel(const __grid_constant__ window_patterns window, long_row_scratch scratch,
                         const __grid_constant__ bitmap_plan plan, count_outputs out) {
-  __shared__ row_piece::storage storage;
-  __shared__ walk_source<no_scale> sources[tuning::max_bitmap_warps][warp_size];
-  __shared__ int warp_counts[tuning::max_bitmap_warps];
+  __shared__ block_team::storage storage;
+  __shared__ walk_source<no_scale> sources[tuning::max_counting_warps][warp_size];
   const overlapping_kernel overlap;
   auto* bitmap = shared_arrays{0}.take<unsigned>(plan.tile_words);
   const auto number = static_cast<int>(blockIdx.x);
   const task_group& group = plan.work.group_of(number);
-  const row_piece piece{window, scratch, group, number, storage};
+  block_team members{storage};
+  const row_piece piece{window, scratch, group, number, members};
   unsigned* kept = piece.kept_bitmap(scratch, plan);
   const int warp = warp_in_block();
 
@@ -39,10 +40,7 @@ __global__ void __launch_bounds__(tuning::max_bitmap_warps* warp_size)
     });
   }
 
-  nnz = warp_sum(nnz);
-  if (lane() == 0) warp_counts[warp] = nnz;
-  __syncthreads();
-  nnz = warp_sum(lane() < warps_in_block() ? warp_counts[lane()] : 0);
+  nnz = members.scan_warps(warp_sum(nnz)).total;
   if (threadIdx.x > 0) return;
   scratch.task_counts[number] = nnz;
   atomicAdd(out.row_counts + piece.row, nnz);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "spgemm/gpu/block_steps.cuh"
+#include "spgemm/gpu/relay_steps.cuh"
 #include "spgemm/gpu/result_columns.cuh"
 #include "spgemm/gpu/row_piece.cuh"
 
@@ -33,7 +34,8 @@ class bitmap_tile {
     });
   }
 
-  __device__ __forceinline__ void mark(block_steps<Semiring>& steps, bool runs) {
+  template <class Steps>
+  __device__ __forceinline__ void mark(Steps& steps, bool runs) {
     for_each_in_block(padded(words_) / quad, [&](int at) { reinterpret_cast<uint4*>(marks())[at] = {}; });
     unsigned* bitmap = marks() - first_word_;
     if (runs) {
@@ -44,13 +46,13 @@ class bitmap_tile {
   }
 
   /// If the sums of all the words do not fit, it gives up the last ones, and returns false.
-  __device__ bool rank(block_scan& scan) {
+  __device__ bool rank(block_team& members) {
     __syncthreads();
     const int quads = padded(words_) / quad;
     for (int first = 0; first < quads; first += static_cast<int>(blockDim.x)) {
       const int at = first + static_cast<int>(threadIdx.x);
       const uint4 masks = at < quads ? reinterpret_cast<const uint4*>(marks())[at] : uint4{};
-      const auto sums = scan(__popc(masks.x) + __popc(masks.y) + __popc(masks.z) + __popc(masks.w));
+      const auto sums = members.scan(__popc(masks.x) + __popc(masks.y) + __popc(masks.z) + __popc(masks.w));
       const unsigned low = nnz_ + sums.below - 1;
       const unsigned high = low + __popc(masks.x) + __popc(masks.y);
       if (at < quads) {
@@ -91,7 +93,8 @@ class bitmap_tile {
     __syncthreads();
   }
 
-  __device__ __forceinline__ void write_values(block_steps<Semiring>& steps, value* out) const {
+  template <class Steps>
+  __device__ __forceinline__ void write_values(Steps& steps, value* out) const {
     auto* sums = reinterpret_cast<value*>(rest_);
     for_each_batch([&](int first) {
 #pragma unroll
@@ -140,32 +143,27 @@ class bitmap_tile {
 };
 
 /// Writes whichever of `c.columns` and `c.values` are not null.
-template <class Semiring>
+template <class Semiring, class Steps>
 __global__ void __launch_bounds__(tuning::max_bitmap_warps* warp_size,
                                   tuning::resident_warps / tuning::max_bitmap_warps)
     fill_bitmap_kernel(const __grid_constant__ window_patterns window, window_values values,
-                       bitmap_scratch scratch, const __grid_constant__ bitmap_plan plan, tile_plan tiles,
+                       long_row_scratch scratch, const __grid_constant__ bitmap_plan plan, tile_plan tiles,
                        window_storage c) {
   using value = typename Semiring::value_type;
-  __shared__ row_piece::storage piece_storage;
-  __shared__ block_scan::storage scan_storage;
+  __shared__ block_team::storage storage;
   const overlapping_kernel overlap;
-  constexpr int steps_per_warp = tuning::step_table_bytes_per_warp / sizeof(block_step<value>);
   shared_arrays shared{0};
-  auto* table = shared.take<block_step<value>>(steps_per_warp * warps_in_block());
+  auto* table = shared.take<unsigned char>(tiles.table_bytes);
   auto* pool = shared.take<unsigned char>(tiles.pool_bytes);
 
   const int number = tiles.first_task + static_cast<int>(blockIdx.x);
   const task_group& group = plan.work.group_of(number);
-  const row_piece piece{window, scratch, group, number, piece_storage};
+  block_team members{storage};
+  const row_piece piece{window, scratch, group, number, members};
   const unsigned* kept = piece.kept_bitmap(scratch, plan);
-  block_scan scan{scan_storage};
-  block_steps<Semiring> steps{window, values, scratch.index, piece.row, table, steps_per_warp, scan};
+  Steps steps{window, values, scratch.index, piece.row, table, members};
 
-  int earlier = 0;
-  for (int back = 1 + lane(); back <= piece.own.piece; back += warp_size)
-    earlier += scratch.task_counts[number - (back * group.rows)];
-  std::int64_t position = c.offsets[piece.row] + warp_sum(earlier);
+  std::int64_t position = c.offsets[piece.row] + piece.entries_before(scratch, group, number);
 
   int max_words = tuning::max_tile_words;
   for (int first = piece.begin, left = scratch.task_counts[number]; left > 0;) {
@@ -179,7 +177,7 @@ __global__ void __launch_bounds__(tuning::max_bitmap_warps* warp_size,
       tile.mark(steps, plan.runs);
     }
     // Where entries crowd, the next tile had better be narrow too.
-    if (tile.rank(scan)) {
+    if (tile.rank(members)) {
       max_words = min(2 * max_words, tuning::max_tile_words);
     } else {
       max_words = tile.words();

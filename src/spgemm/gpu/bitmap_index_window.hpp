@@ -16,8 +16,9 @@ class bitmap_index_window final : public window_product {
   bitmap_index_window(const cuda_executor& exec, const window_patterns& window)
       : exec_{exec},
         window_{window},
-        words_{words_across(window.b)},
-        arrays_{exec, {words_ * window.b.rows, words_ * window.a.rows}} {}
+        page_words_{bitmap_index_page_words(window, rowmill::gpu::limits_of(exec.device))},
+        words_{(words_across(window.b) + page_words_ - 1) / page_words_ * page_words_},
+        arrays_{exec, {words_ * window.b.rows, words_ * (window.b.rows + window.a.rows)}} {}
 
   window_size count(std::int64_t* offsets) override {
     const rowmill::gpu::device_scope scope{exec_.device};
@@ -40,12 +41,14 @@ class bitmap_index_window final : public window_product {
 
  private:
   [[nodiscard]] bitmap_index b_index() const {
-    return {static_cast<int>(words_), reinterpret_cast<ranked_word*>(arrays_.get<std::uint64_t>()),
-            arrays_.get<unsigned>()};
+    return {static_cast<int>(words_), page_words_,
+            reinterpret_cast<ranked_word*>(arrays_.get<std::uint64_t>()), arrays_.get<unsigned>(),
+            arrays_.get<unsigned>() + (words_ * window_.b.rows)};
   }
 
   cuda_executor exec_;
   window_patterns window_;
+  int page_words_;
   std::int64_t words_;
   scratch_arrays<std::uint64_t, unsigned> arrays_;
 };

@@ -6,38 +6,9 @@
 #pragma once
 
 #include "spgemm/gpu/ordered_add.cuh"
+#include "spgemm/gpu/team.cuh"
 
 namespace rowmill::spgemm::gpu {
-
-/// Sums over a block's threads. All of them call every function.
-class block_scan {
- public:
-  struct storage {
-    int warp_sums[2][tuning::max_bitmap_warps];  // Used in turn, which saves a barrier.
-  };
-
-  struct result {
-    int below;
-    int total;
-  };
-
-  __device__ explicit block_scan(storage& shared) : shared_{shared} {}
-
-  /// It holds a barrier.
-  __device__ result operator()(int value) {
-    int* sums = shared_.warp_sums[side_ ^= 1];
-    const int warp = warp_in_block();
-    const int below = warp_sum_below(value);
-    if (lane() == warp_size - 1) sums[warp] = below + value;
-    __syncthreads();
-    const int other = lane() < warps_in_block() ? sums[lane()] : 0;
-    return {below + warp_sum(lane() < warp ? other : 0), warp_sum(other)};
-  }
-
- private:
-  storage& shared_;
-  int side_ = 0;
-};
 
 /// Which products a step takes, and when.
 struct alignas(8) step_place {
@@ -63,17 +34,17 @@ template <class Semiring>
 class block_steps {
   using value = typename Semiring::value_type;
   using step = block_step<value>;
+  static constexpr int steps_per_warp = tuning::step_table_bytes_per_warp / sizeof(step);
 
  public:
   __device__ block_steps(const window_patterns& window, window_values values, row_index index, int row,
-                         step* table, int steps_per_warp, block_scan& scan)
+                         void* table, block_team& members)
       : window_{window},
         reader_{window, values},
         index_{index},
         entries_{entries_of(window.a, row)},
-        table_{table},
-        steps_per_warp_{steps_per_warp},
-        scan_{scan} {}
+        table_{static_cast<step*>(table)},
+        team_{members} {}
 
   __device__ void move_to(column_range tile, bool whole) {
     tile_ = tile;
@@ -118,24 +89,24 @@ class block_steps {
       };
 #pragma unroll 1
       for (; steps < end; steps += batch) {
-        step own[batch];
+        step_place own[batch];
         placed_value<value> terms[batch];
 #pragma unroll
         for (int at = 0; at < batch; ++at) {
-          own[at] = load_whole(steps + at);
-          const int position = own[at].place.position();
+          own[at] = load_whole(&steps[at].place);
+          const int position = own[at].position();
           terms[at] = {reader_.b_column(position), reader_.b_value(position)};
         }
-        __syncwarp();
+        __syncwarp();  // The scales are read after it, or the compiler would multiply before all loads are on
+                       // their way.
 #pragma unroll
         for (int at = 0; at < batch; ++at)
-          terms[at] = {slot_of(terms[at].place), Semiring::multiply(own[at].scale, terms[at].value)};
+          terms[at] = {slot_of(terms[at].place), Semiring::multiply(steps[at].scale, terms[at].value)};
         __syncwarp();  // Work that waits for its turn holds up the whole block.
 #pragma unroll
         for (int at = 0; at < batch; ++at) {
-          wait_for(own[at].place.order);
-          if (own[at].place.active())
-            sums[terms[at].place] = Semiring::add(sums[terms[at].place], terms[at].value);
+          wait_for(own[at].order);
+          if (own[at].active()) sums[terms[at].place] = Semiring::add(sums[terms[at].place], terms[at].value);
         }
       }
       wait_for(last_order);
@@ -156,7 +127,7 @@ class block_steps {
   template <class Use>
   __device__ __forceinline__ void for_each_page(Use use) {
     const auto threads = static_cast<int>(blockDim.x);
-    const int table_steps = (steps_per_warp_ - padding) * warps_in_block();
+    const int table_steps = (steps_per_warp - padding) * warps_in_block();
     const bool known = listed_ >= 0;
     int total = listed_;
     for (std::int64_t chunk = entries_.begin; chunk < entries_.end; chunk += threads) {
@@ -169,7 +140,7 @@ class block_steps {
           scale = reader_.scale_of(group);
           own = whole_ ? whole_segments(window_, group) : trimmed_segments(window_, index_, group, tile_);
         }
-        const auto sums = scan_(own.length() == 0 ? 0 : (1 << turn_shift) + steps_in(own.length()));
+        const auto sums = team_.scan(own.length() == 0 ? 0 : (1 << turn_shift) + steps_in(own.length()));
         before = sums.below;
         total = sums.total % (1 << turn_shift);
       }
@@ -180,7 +151,7 @@ class block_steps {
           __syncthreads();
         }
         const int count = min(table_steps, total - page);
-        step* steps = table_ + (warp_in_block() * steps_per_warp_);
+        step* steps = table_ + (warp_in_block() * steps_per_warp);
         step* end = steps + ((count - warp_in_block() + warps_in_block() - 1) >> warp_shift());
         if (!known && lane() < padding)
           store_whole(end + lane(), step{{table_[0].place.before + 1, INT_MIN}, {}});
@@ -196,7 +167,7 @@ class block_steps {
   __device__ static int warp_shift() { return __ffs(warps_in_block()) - 1; }
 
   [[nodiscard]] __device__ step* at(int place) const {
-    return table_ + ((place & (warps_in_block() - 1)) * steps_per_warp_) + (place >> warp_shift());
+    return table_ + ((place & (warps_in_block() - 1)) * steps_per_warp) + (place >> warp_shift());
   }
 
   /// Lists those of a segment's steps that fall into the table, if its first is at `place`.
@@ -216,8 +187,7 @@ class block_steps {
   row_index index_;
   a_entries entries_;
   step* table_;
-  int steps_per_warp_;
-  block_scan& scan_;
+  block_team& team_;
   column_range tile_;
   bool whole_ = false;
   int listed_ = -1;  // The tile's steps, if the table holds them all.

@@ -17,13 +17,57 @@ struct row_findings {
   row_summary summary;
   int products;
   int nnz;
+  bool is_counted = true;
 };
 
-#if __CUDA_ARCH__ >= 800
-inline constexpr int resident_hash_blocks = tuning::hash_blocks;
-#else
-inline constexpr int resident_hash_blocks = 1;  // Turing holds too few threads for that many.
-#endif
+inline constexpr int resident_hash_blocks =
+    std::min(tuning::hash_blocks, max_resident_warps / tuning::hash_warps);
+
+/// The totals of one bin over a block's few rows. Shared memory has no 64-bit sums, so each has two halves.
+struct block_totals {
+  struct sum {
+    unsigned low;
+    unsigned high;
+
+    __device__ void add(unsigned more) {
+      atomicAdd(&low, more & UINT16_MAX);
+      if (more > UINT16_MAX) atomicAdd(&high, more >> 16U);
+    }
+    __device__ void add_to(tally& total) const {
+      if ((low | high) != 0) atomicAdd(&total, (tally{high} << 16U) + low);
+    }
+  };
+
+  int rows;
+  sum products;
+  sum nnz;
+  int max_size;
+  // Of the rows that are not counted yet.
+  unsigned entries;
+  int max_entries;
+
+  __device__ void add(const row_findings& row, int row_entries) {
+    atomicAdd(&rows, 1);
+    products.add(row.products);
+    const int size = max(row.products, row_entries);
+    if (size > warp_size * tuning::sorted_products_per_thread) atomicMax(&max_size, size);
+    if (row.is_counted) return nnz.add(row.nnz);
+    atomicAdd(&entries, min(row_entries, INT_MAX / (tuning::hash_warps * tuning::max_hashed_rows_per_warp)));
+    atomicMax(&max_entries, row_entries);
+  }
+
+  __device__ void add_to(row_histogram& found, int kind) const {
+    if (rows == 0) return;
+    bin_totals& all = found.bins[kind];
+    atomicAdd(&all.rows, static_cast<tally>(rows));
+    products.add_to(all.products);
+    nnz.add_to(all.nnz);
+    if (max_size > 0 && kind <= sorted_smallest) atomicMax(&all.max_size, max_size);
+    if (max_entries == 0) return;
+    atomicAdd(&all.entries, tally{entries});
+    atomicMax(&all.max_entries, max_entries);
+  }
+};
 
 union classify_storage {
   word_table::storage table;
@@ -31,45 +75,60 @@ union classify_storage {
 };
 
 /// Measures the row in the table, and keeps its words if they are at most `kept_words`.
-__device__ inline row_findings study_hashed_row(const word_table& table, std::int64_t entries, int products,
+__device__ inline row_findings study_hashed_row(const word_table& table, int entries, int products,
                                                 masked_word* kept, int kept_words) {
   int nnz = 0;
-  column_range words;
   for_each_in_warp(table.size(), [&](int place) {
     const masked_word found = table.at(place);
     nnz += __popc(found.mask);
-    words = {min(words.first, found.word), max(words.last, found.word)};
     if (table.size() <= kept_words) kept[place] = found;
   });
   nnz = warp_sum(nnz);
-  const int span_words = table.size() == 0 ? 0 : warp_max(words.last) - warp_min(words.first) + 1;
-  return {{bin_of_hashed_row(entries, products, nnz, table.size(), span_words, kept_words),
+  return {{bin_of_hashed_row(entries, products, nnz, table.size(), kept_words),
            static_cast<std::uint8_t>(table.size() <= kept_words ? table.size() : 0)},
           products,
           nnz};
 }
 
-__device__ inline row_findings study_long_row(const window_patterns& window, a_entries entries,
-                                              int products) {
-  int span_words = static_cast<int>(window.b.cols >> word_shift) + 1;
-  if (bin_of_long_row(products, span_words) > bitmap_lightest) {
-    const column_range span = span_of_entries(window, entries, warp_size);
-    span_words = (span.last >> word_shift) - (span.first >> word_shift) + 1;
+/// The products of a row that is too long for a warp to read, from a sample of its entries.
+__device__ inline int sample_products(const window_patterns& window, a_entries entries) {
+  const std::int64_t length = entries.end - entries.begin;
+  float products = 0;
+#pragma unroll 8
+  for (int sample = lane(); sample < tuning::sampled_entries; sample += warp_size) {
+    const std::int64_t entry = entries.begin + (length * sample / tuning::sampled_entries);
+    products += static_cast<float>(whole_row(window.b, window.a.column(entry)).length());
   }
-  return {{bin_of_long_row(products, span_words), 0}, products, 0};
+  products = warp_fold(products, [](float some, float more) { return some + more; });
+  return from_lane(__float2int_ru(products * static_cast<float>(length) / tuning::sampled_entries), 0);
+}
+
+__device__ inline row_findings study_long_row(const window_patterns& window, a_entries entries, int products,
+                                              const bin_limits& limits) {
+  const std::int64_t length = entries.end - entries.begin;
+  if (length > limits.sorted_products) products = sample_products(window, entries);
+  int words = static_cast<int>(window.b.cols >> word_shift) + 1;
+  if (words > max(tuning::free_bitmap_words, products / tuning::products_per_kept_bitmap_word)) {
+    const auto stride =
+        static_cast<int>(max(length / (tuning::sampled_entries / warp_size), std::int64_t{warp_size}));
+    const column_range span = span_of_entries(window, entries, stride);
+    words = max((span.last >> word_shift) - (span.first >> word_shift), 0) + 1;
+  }
+  return {{bin_of_long_row(length, products, words, limits), 0}, products, 0, false};
 }
 
 /// Null `others` stands for every row, and then this is the first pass.
 template <bool Packed>
 __global__ void __launch_bounds__(tuning::hash_warps* warp_size, resident_hash_blocks)
-    classify_kernel(window_patterns window, const int* __restrict__ others, int count, hash_scratch scratch,
-                    count_outputs out) {
-  static_assert(row_bin_count <= warp_size, "lane i keeps the totals of class i");
+    classify_kernel(const __grid_constant__ window_patterns window, const int* __restrict__ others, int count,
+                    const __grid_constant__ hash_scratch scratch, count_outputs out) {
   __shared__ classify_storage storage[tuning::hash_warps];
   const int warp = warp_in_block();
   word_table table{storage[warp].table};
   bool table_is_clean = false;
-  bin_totals own;
+  __shared__ block_totals totals[row_bin_count];
+  if (threadIdx.x < row_bin_count) totals[threadIdx.x] = {};
+  __syncthreads();
   if (others == nullptr && blockIdx.x == 0) begin_counting(window, out);
 
   const int block_rows = tuning::hash_warps * scratch.plan.rows_per_warp;
@@ -77,23 +136,29 @@ __global__ void __launch_bounds__(tuning::hash_warps* warp_size, resident_hash_b
   masked_word* kept = kept_room(scratch, first + warp);
   int kept_so_far = 0;
   bool products_meet = false;  // In the last row, and so most likely in this one.
-  for (int slot = first + warp; slot < min(first + block_rows, count); slot += tuning::hash_warps) {
+  const int lane_slot = first + warp + (lane() * tuning::hash_warps);
+  unsigned waiting =
+      lanes_where(lane() < scratch.plan.rows_per_warp && lane_slot < count &&
+                  (!scratch.has_light_rows || scratch.summaries[lane_slot].kind == row_bin_count));
+  for (; waiting != 0; waiting &= waiting - 1) {
+    const int slot = first + warp + ((__ffs(static_cast<int>(waiting)) - 1) * tuning::hash_warps);
     const int row = others == nullptr ? slot : others[slot];
     const a_entries entries = entries_of(window.a, row);
-    const std::int64_t length = entries.end - entries.begin;
-    row_findings found{{hub_bin, 0}, 0, 0};
-    if (length < scratch.hub_entries) {
+    const auto length = static_cast<int>(min(entries.end - entries.begin, std::int64_t{INT_MAX}));
+    row_findings found{{row_bin_count, 0}, 0, 0};
+    if (length == 1) {
+      const segment source = whole_row(window.b, window.a.column(entries.begin));
+      found = {{copied_bin(source.length()), 0}, source.length(), kept_segment(window, row, source).length()};
+    } else if (length <= scratch.limits.sorted_products) {
       const row_analysis<Packed> analysis{window, scratch.packed, entries};
       const int products = analysis.products;
-      found = {{products == 0 ? scattered_small : row_bin_count, 0}, products, 0};
+      found = {{products == 0 ? sorted_bin(length, 0) : row_bin_count, 0}, products, 0};
 
-      if (products > 0 && products <= tuning::max_scattered_products && !products_meet &&
+      if (products > 0 && products <= tuning::max_filtered_products && !products_meet &&
           2 * analysis.work > products) {
-        const scattered_size size =
-            count_scattered(window, scratch.packed, row, analysis, storage[warp].scattered);
+        const int nnz = count_scattered(window, scratch.packed, row, analysis, storage[warp].scattered);
         table_is_clean = false;
-        if (is_scattered(products, size.nnz, size.span_words))
-          found = {{scattered_bin(products), 0}, products, size.nnz};
+        if (is_scattered(products, nnz)) found = {{sorted_bin(length, products), 0}, products, nnz};
       }
       if (found.summary.kind == row_bin_count && analysis.max_words <= tuning::max_table_words &&
           !is_long(length, products, analysis.work, window.b.cols)) {
@@ -109,31 +174,17 @@ __global__ void __launch_bounds__(tuning::hash_warps* warp_size, resident_hash_b
         kept_so_far += found.summary.kept_words;
       }
       products_meet = found.summary.kind >= rehashed_wide && found.summary.kind <= kept_small;
-      if (found.summary.kind == row_bin_count) found = study_long_row(window, entries, products);
     }
-    if (lane() == found.summary.kind) {
+    if (found.summary.kind == row_bin_count)
+      found = study_long_row(window, entries, found.products, scratch.limits);
+    if (lane() == 0) {
       scratch.summaries[slot] = found.summary;
       out.row_counts[row] = found.nnz;
-      own +=
-          {1, static_cast<tally>(found.products), static_cast<tally>(found.nnz), static_cast<tally>(length)};
+      totals[found.summary.kind].add(found, length);
     }
   }
-
-  // Each warp leaves its totals where its table was, and the first adds them up.
-  const auto totals_left_by = [&](int other) {
-    return reinterpret_cast<bin_totals*>(storage + other) + lane();
-  };
-  __syncwarp();
-  *totals_left_by(warp) = own;
   __syncthreads();
-  if (warp > 0) return;
-  for (int other = 1; other < tuning::hash_warps; ++other) own += *totals_left_by(other);
-  if (own.rows == 0) return;
-  bin_totals& totals = out.totals->bins[lane()];
-  atomicAdd(&totals.rows, own.rows);
-  atomicAdd(&totals.products, own.products);
-  atomicAdd(&totals.nnz, own.nnz);
-  if (lane() <= bitmap_lightest) atomicAdd(&totals.entries, own.entries);
+  if (threadIdx.x < row_bin_count) totals[threadIdx.x].add_to(*out.totals, static_cast<int>(threadIdx.x));
 }
 
 /// A thread a listed row. A block's rows of one bin stay together, and a warp's stay in order.

@@ -1,164 +1,213 @@
 // The kernels of hub_rows.hpp.
 #pragma once
 
+#include "spgemm/gpu/hub_batches.hpp"
 #include "spgemm/gpu/result_columns.cuh"
-#include "spgemm/gpu/row_half.cuh"
+#include "spgemm/gpu/term_sort.cuh"
 
 namespace rowmill::spgemm::gpu {
 
-/// Where a product's factors are in A and in B.
-struct factor_positions {
-  std::int64_t a;
-  int b;
-};
+/// A batch on the device.
+struct hub_arrays {
+  hub_batch sizes;
+  hub_part* parts;
+  int number_bits;
+  int column_bits;
+  // For each entry of A.
+  int* through;  ///< The products up to its last.
+  int* ends;     ///< Of its segment.
+  int* owners;   ///< Its part.
 
-/// A hub's products, numbered in A's order.
-struct hub_products {
-  hub_row hub;
-  const int* through;
+  std::uint64_t* keys;
+  int* ranks;  ///< For each 32 sorted keys, and one more: the entries of C that begin among them or earlier.
+  void* spare;
 
-  [[nodiscard]] __device__ int total() const { return through[hub.entries - 1]; }
+  /// The part and the column.
+  [[nodiscard]] __device__ std::uint64_t place_at(int at) const { return keys[at] >> number_bits; }
 
-  [[nodiscard]] __device__ factor_positions at(const window_patterns& window, int number) const {
-    const int entry = first_where(hub.entries, [&](int place) { return __ldg(through + place) > number; });
-    const std::int64_t a = hub.first_entry + entry;
-    return {a, whole_row(window.b, window.a.column(a)).end - (__ldg(through + entry) - number)};
+  [[nodiscard]] __device__ bool is_head(int at) const {
+    return at < sizes.products && (at == 0 || place_at(at - 1) != place_at(at));
+  }
+
+  /// The entries of C that begin before a sorted key. All lanes call it, with keys of one aligned 32.
+  [[nodiscard]] __device__ int rank_of(int at) const {
+    const int first = at & -warp_size;
+    return ranks[first / warp_size] - __popc(lanes_where(is_head(first + lane())) >> (at - first));
   }
 };
 
-__global__ void hub_lengths_kernel(window_patterns window, hub_row hub, int* lengths) {
+__device__ inline segment segment_of(const window_patterns& window, const hub_part& part, int entry) {
+  const segment row = whole_row(window.b, window.a.column(part.first_entry + entry));
+  const bool is_whole = part.first_column == 0 && part.last_column == window.b.cols - 1;
+  return is_whole ? row : trimmed(window.b, {}, row, {part.first_column, part.last_column});
+}
+
+__global__ void describe_hubs_kernel(window_patterns window, row_span rows, hub_part* parts) {
+  if (thread_in_grid() >= rows.count) return;
+  const int row = rows.rows[thread_in_grid()].row;
+  const a_entries entries = entries_of(window.a, row);
+  const column_range half = row_half{window, row}.all(window.b);
+  parts[thread_in_grid()] = {entries.begin, row, static_cast<int>(entries.end - entries.begin), half.first,
+                             half.last};
+}
+
+/// So many blocks share each part.
+__global__ void measure_hubs_kernel(window_patterns window, hub_part* parts, int sharers) {
+  hub_part& part = parts[blockIdx.x / sharers];
+  const hub_part own{part.first_entry, 0, part.entries, part.first_column, part.last_column};
+  int products = 0;
+  for (auto entry = static_cast<int>((blockIdx.x % sharers * blockDim.x) + threadIdx.x); entry < own.entries;
+       entry += sharers * static_cast<int>(blockDim.x))
+    products += segment_of(window, own, entry).length();
+  products = warp_sum(products);
+  if (lane() == 0 && products > 0) atomicAdd(&part.products, products);
+}
+
+__global__ void hub_segments_kernel(window_patterns window, hub_arrays batch) {
   const int entry = thread_in_grid();
-  if (entry < hub.entries)
-    lengths[entry] = whole_row(window.b, window.a.column(hub.first_entry + entry)).length();
+  if (entry >= batch.sizes.entries) return;
+  const int owner =
+      first_where(batch.sizes.parts, [&](int part) { return batch.parts[part].entries_before > entry; }) - 1;
+  const segment own = segment_of(window, batch.parts[owner], entry - batch.parts[owner].entries_before);
+  batch.through[entry] = own.length();
+  batch.ends[entry] = own.end;
+  batch.owners[entry] = owner;
 }
 
-/// Loops, since the host may not know the number of products yet.
-__global__ void hub_mark_kernel(window_patterns window, hub_products products, unsigned* bitmap) {
-  const int total = products.total();
-  const row_half half{window, products.hub.row};
-  for (std::int64_t number = thread_in_grid(); number < total; number += gridDim.x * blockDim.x) {
-    const int column = __ldg(window.b.columns + products.at(window, static_cast<int>(number)).b);
-    if (half.has(column)) atomicOr(bitmap + (column >> word_shift), bit_of(column));
+/// Calls `use(number, entry, position in B)` for the thread's products. A warp takes `hub_warp_products`.
+template <class Use>
+__device__ __forceinline__ void for_each_hub_product(const hub_arrays& batch, Use use) {
+  constexpr int steps = tuning::hub_warp_products / warp_size;
+  const int first = warp_in_grid() * tuning::hub_warp_products;
+  if (first >= batch.sizes.products) return;
+  const int last = min(first + tuning::hub_warp_products, batch.sizes.products) - 1;
+  const int end = first_where(
+      batch.sizes.entries, [&](int at) { return __ldg(batch.through + at) > (lane() == 0 ? first : last); });
+  int entries[steps];
+#pragma unroll
+  for (int& entry : entries) entry = from_lane(end, 0);
+#pragma unroll 1
+  for (unsigned length = from_lane(end, 1) - entries[0] + 1; length > 1; length -= length / 2) {
+#pragma unroll
+    for (int step = 0; step < steps; ++step) {
+      if (__ldg(batch.through + entries[step] + (length / 2) - 1) <= first + (step * warp_size) + lane())
+        entries[step] += length / 2;
+    }
+  }
+#pragma unroll
+  for (int step = 0; step < steps; ++step) {
+    const int number = first + (step * warp_size) + lane();
+    const int entry = entries[step];
+    if (number <= last)
+      use(number, entry, __ldg(batch.ends + entry) - (__ldg(batch.through + entry) - number));
   }
 }
 
-__global__ void hub_bits_kernel(const unsigned* bitmap, int words, int* bits) {
-  if (thread_in_grid() < words) bits[thread_in_grid()] = __popc(bitmap[thread_in_grid()]);
+__global__ void hub_keys_kernel(right_pattern b, hub_arrays batch) {
+  for_each_hub_product(batch, [&](int number, int entry, int position) {
+    const auto owner = static_cast<std::uint64_t>(__ldg(batch.owners + entry));
+    batch.keys[number] =
+        (((owner << batch.column_bits) | __ldg(b.columns + position)) << batch.number_bits) | number;
+  });
 }
 
-/// One thread.
-__global__ void hub_totals_kernel(hub_products products, int place, const int* nnz, count_outputs out) {
-  out.row_counts[products.hub.row] = *nnz;
-  out.totals->hubs[place].products = products.total();
-  out.totals->hubs[place].nnz = *nnz;
-  out.totals->bins[hub_bin].products += products.total();
-  out.totals->bins[hub_bin].nnz += *nnz;
+/// Counts the heads of each 32 keys. It also copies the keys to their own array, if they were sorted into
+/// the other.
+__global__ void hub_heads_kernel(hub_arrays batch, std::uint64_t* sorted) {
+  const int at = thread_in_grid();
+  if ((at & -warp_size) > batch.sizes.products) return;
+  std::uint64_t* own = batch.keys;
+  batch.keys = sorted;
+  const unsigned heads = lanes_where(batch.is_head(at));
+  if (own != sorted && at < batch.sizes.products) own[at] = sorted[at];
+  if (lane() == 0) batch.ranks[at / warp_size] = __popc(heads);
 }
 
-__global__ void hub_columns_kernel(int row, const unsigned* bitmap, const int* ranks, int words,
-                                   window_storage c) {
-  const int word = thread_in_grid();
-  if (word >= words) return;
-  const ranked_word own{bitmap[word], ranks[word] - __popc(bitmap[word]) - 1};
-  result_columns{c, c.offsets[row]}.with_pointer([&](auto* to) { own.spell(word << word_shift, to); });
+/// A warp for each part.
+__global__ void hub_counts_kernel(hub_arrays batch, count_outputs out) {
+  if (warp_in_grid() >= batch.sizes.parts) return;
+  hub_part& part = batch.parts[warp_in_grid()];
+  const int before = batch.rank_of(part.products_before);
+  const int nnz = batch.rank_of(part.products_before + part.products) - before;
+  if (lane() > 0) return;
+  part.nnz_before = out.row_counts[part.row] - before;
+  out.row_counts[part.row] += nnz;
+  atomicAdd(&out.totals->bins[hub_bin].nnz, static_cast<tally>(nnz));
 }
 
 template <class Semiring>
-__global__ void hub_zero_kernel(hub_row hub, window_storage c) {
-  if (thread_in_grid() >= hub.nnz) return;
-  static_cast<typename Semiring::value_type*>(c.values)[c.offsets[hub.row] + thread_in_grid()] =
-      Semiring::zero();
-}
-
-struct term_batch {
-  int count;
-  unsigned* columns;
-  unsigned* numbers;  ///< Places in `terms`.
-  void* terms;
-};
-
-template <class Semiring>
-__global__ void hub_terms_kernel(window_patterns window, window_values values, hub_products products,
-                                 int first, term_batch batch) {
+__global__ void hub_terms_kernel(window_values values, hub_arrays batch) {
   using value = typename Semiring::value_type;
-  const int number = thread_in_grid();
-  if (number >= batch.count) return;
-  const factor_positions factors = products.at(window, first + number);
-  batch.columns[number] = __ldg(window.b.columns + factors.b);
-  batch.numbers[number] = number;
-  static_cast<value*>(batch.terms)[number] =
-      Semiring::multiply(read_value<Semiring>(static_cast<const value*>(values.a), factors.a),
-                         read_value<Semiring>(static_cast<const value*>(values.b), factors.b));
+  for_each_hub_product(batch, [&](int number, int entry, int position) {
+    const hub_part& part = batch.parts[__ldg(batch.owners + entry)];
+    static_cast<value*>(batch.spare)[number] =
+        Semiring::multiply(read_value<Semiring>(static_cast<const value*>(values.a),
+                                                part.first_entry + entry - part.entries_before),
+                           read_value<Semiring>(static_cast<const value*>(values.b), position));
+  });
 }
 
-/// How many terms of a sorted batch have the column of the one at `first`, if that is the column's first.
-__device__ inline int terms_from(const term_batch& batch, int first) {
-  const unsigned column = batch.columns[first];
-  if (first > 0 && batch.columns[first - 1] == column) return 0;
-  int reach = 1;
-  while (first + reach < batch.count && batch.columns[first + reach] == column) reach *= 2;
-  return first_where(min(reach, batch.count - first),
-                     [&](int at) { return batch.columns[first + at] != column; });
-}
-
-/// Adds the terms from `first` to before `end`. All lanes fetch them, and all get the sum.
+/// Adds the terms from `first` to before `end`. All lanes fetch them into `staged`, and all get the sum.
 template <class Semiring, class Value, class TermAt>
-__device__ Value add_fetching_together(Value sum, int first, int end, TermAt term_at) {
+__device__ Value add_fetching_together(int first, int end, TermAt term_at, Value* staged) {
   constexpr int parts = tuning::hub_terms_in_flight;
+  Value sum = Semiring::zero();
   Value ahead[parts];
+  const auto fetch = [&](int from) {
 #pragma unroll
-  for (int part = 0; part < parts; ++part)
-    ahead[part] = term_at(min(first + (part * warp_size) + lane(), end - 1));
-  while (first < end) {
-    Value held[parts];
+    for (int part = 0; part < parts; ++part)
+      ahead[part] = term_at(min(from + (part * warp_size) + lane(), end - 1));
+  };
+  for (fetch(first); first < end; first += parts * warp_size) {
+    __syncwarp();
 #pragma unroll
-    for (int part = 0; part < parts; ++part) {
-      held[part] = ahead[part];
-      ahead[part] = term_at(min(first + ((parts + part) * warp_size) + lane(), end - 1));
-    }
-#pragma unroll
-    for (int part = 0; part < parts; ++part, first += warp_size) {
-#pragma unroll 8
-      for (int source = 0; source < min(warp_size, end - first); ++source)
-        sum = Semiring::add(sum, from_lane(held[part], source));
-    }
+    for (int part = 0; part < parts; ++part) staged[(part * warp_size) + lane()] = ahead[part];
+    __syncwarp();
+    fetch(first + (parts * warp_size));
+#pragma unroll 32
+    for (int at = 0; at < min(parts * warp_size, end - first); ++at) sum = Semiring::add(sum, staged[at]);
   }
   return sum;
 }
 
-/// The batch is sorted. The thread at a column's first term adds all of its terms, with its warp's help if
-/// they are many.
+/// The thread at an entry's first term adds all of them, with its warp's help if they are many. Writes
+/// whichever of `c.columns` and `c.values` are not null.
 template <class Semiring>
-__global__ void hub_add_kernel(window_patterns window, hub_row hub, term_batch batch, window_storage c) {
+__global__ void __launch_bounds__(tuning::hub_add_warps* warp_size)
+    hub_add_kernel(hub_arrays batch, window_storage c) {
   using value = typename Semiring::value_type;
-  const auto term_at = [&](int place) {
-    return load_read_only(static_cast<const value*>(batch.terms) + __ldg(batch.numbers + place));
-  };
+  __shared__ value staged[tuning::hub_add_warps][tuning::hub_terms_in_flight * warp_size];
   const int first = thread_in_grid();
-  const bool kept =
-      first < batch.count && row_half{window, hub.row}.has(static_cast<int>(batch.columns[first]));
-  const int end = first + (kept ? terms_from(batch, first) : 0);
-  value* stored = nullptr;
-  value sum{};
-  if (end > first) {
-    const auto column = static_cast<int>(batch.columns[first]);
-    const std::int64_t position = c.offsets[hub.row];
-    const result_columns row{c, position};
-    stored = static_cast<value*>(c.values) + position +
-             first_where(hub.nnz, [&](int at) { return row.load(at) >= column; });
-    sum = *stored;
+  if ((first & -warp_size) >= batch.sizes.products) return;
+  const int rank = batch.rank_of(first);
+  const bool head = batch.is_head(first);
+  std::int64_t position = 0;
+  if (head) {
+    const hub_part& part = batch.parts[batch.place_at(first) >> batch.column_bits];
+    position = c.offsets[part.row] + part.nnz_before + rank;
+    const auto column = static_cast<int>(batch.place_at(first) & ((1U << batch.column_bits) - 1));
+    if (c.columns != nullptr) result_columns{c, position}.store(0, column);
   }
+  if (c.values == nullptr) return;
 
+  const auto term_at = [&](int at) {
+    return load_read_only(static_cast<const value*>(batch.spare) +
+                          (__ldg(batch.keys + at) & ((1U << batch.number_bits) - 1)));
+  };
+  const int end =
+      first +
+      (head ? run_length(first, batch.sizes.products, [&](int at) { return batch.place_at(at); }) : 0);
   const bool helped = end - first >= tuning::min_shared_hub_terms;
-#pragma unroll 8
-  for (int place = helped ? end : first; place < end; ++place) sum = Semiring::add(sum, term_at(place));
+  value sum = Semiring::zero();
+#pragma unroll 4
+  for (int at = helped ? end : first; at < end; ++at) sum = Semiring::add(sum, term_at(at));
   for (unsigned waiting = lanes_where(helped); waiting != 0; waiting &= waiting - 1) {
     const int owner = __ffs(static_cast<int>(waiting)) - 1;
-    const value total = add_fetching_together<Semiring>(from_lane(sum, owner), from_lane(first, owner),
-                                                        from_lane(end, owner), term_at);
+    const value total = add_fetching_together<Semiring>(from_lane(first, owner), from_lane(end, owner),
+                                                        term_at, staged[warp_in_block()]);
     if (lane() == owner) sum = total;
   }
-  if (stored != nullptr) *stored = sum;
+  if (head) static_cast<value*>(c.values)[position] = sum;
 }
 
 }  // namespace rowmill::spgemm::gpu

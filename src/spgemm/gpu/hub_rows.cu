@@ -13,84 +13,150 @@
 namespace rowmill::spgemm::gpu {
 namespace {
 
-/// Calls `visit(place, hub, products_through)` for each hub.
-template <class Visit>
-void for_each_hub(const row_histogram& found, int* products_through, Visit visit) {
-  for (int place = 0; place < found.hub_count; ++place) {
-    visit(place, found.hubs[place], products_through);
-    products_through += found.hubs[place].entries;
-  }
+int bits_below(std::int64_t count) {
+  return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(std::max<std::int64_t>(count, 1) - 1)));
+}
+
+launch_shape over_products(const hub_batch& batch) {
+  return warp_each((batch.products / tuning::hub_warp_products) + 1, tuning::plain_threads / warp_size);
 }
 
 }  // namespace
 
-hub_rows::hub_rows(const cuda_executor& exec, const window_patterns& window, const hub_plan& plan)
-    : exec_{exec},
-      window_{window},
-      plan_{plan},
-      products_through_{exec, plan.entries},
-      bitmap_{exec, plan.words},
-      ranks_{exec, plan.words},
-      sorting_{exec, 4 * std::int64_t{plan.batch}},
-      terms_{exec, plan.batch * static_cast<std::int64_t>(size_of(window.value_type))},
-      cub_scratch_{exec, plan.cub_bytes} {}
+hub_rows::hub_rows(const cuda_executor& exec, const window_patterns& window, std::span<const row_span> rows,
+                   std::size_t bytes)
+    : exec_{exec}, window_{window} {
+  std::vector<hub_part> wholes;
+  for (const row_span some : rows) wholes.resize(wholes.size() + some.count);
+  parts_ = {exec, std::ssize(wholes)};
+  hub_part* next = parts_.data();
+  for (const row_span some : rows) {
+    launch(exec, describe_hubs_kernel, thread_each(some.count), window, some, next);
+    next += some.count;
+  }
+  measure(parts_.data(), wholes);
 
-void hub_rows::count(const row_histogram& found, count_outputs out) const {
-  for_each_hub(found, products_through_.data(), [&](int place, const hub_row& hub, int* through) {
-    launch(exec_, hub_lengths_kernel, thread_each(hub.entries), window_, hub, through);
-    scan(through, hub.entries);
-    find_pattern(hub, through);
-    launch(exec_, hub_totals_kernel, {1, 1}, {hub, through}, place, ranks_.data() + plan_.words - 1, out);
-  });
+  const int max_products =
+      max_hub_products(window, std::ranges::max(wholes, {}, &hub_part::entries).entries, bytes);
+  std::vector<hub_part> parts;
+  for (const hub_part& whole : wholes) cut(whole, max_products, parts_.data(), parts);
+  plan_ = plan_hubs(window, parts, bytes);
+  if (parts.size() > wholes.size()) {
+    parts_ = {};
+    parts_ = {exec, std::ssize(parts)};
+  }
+  copy_bytes(exec, parts_.data(), memory_kind::device, parts.data(), memory_kind::host,
+             parts.size() * sizeof(hub_part));
+  of_entries_ = {exec, 3 * std::int64_t{plan_.max_entries}};
+  keys_ = {exec, plan_.keys};
+  ranks_ = {exec, plan_.keys / warp_size};
+  spare_ = {exec, static_cast<std::int64_t>(plan_.spare_bytes)};
+  cub_scratch_ = {exec, static_cast<std::int64_t>(plan_.cub_bytes)};
 }
 
-void hub_rows::write_columns(const row_histogram& found, const window_storage& c) const {
-  for_each_hub(found, products_through_.data(), [&](int /*place*/, const hub_row& hub, int* through) {
-    if (found.hub_count > 1) find_pattern(hub, through);
-    launch(exec_, hub_columns_kernel, thread_each(plan_.words), hub.row, bitmap_.data(), ranks_.data(),
-           plan_.words, c);
-  });
+void hub_rows::measure(hub_part* parts, std::span<hub_part> copies) const {
+  const std::int64_t blocks = std::int64_t{rowmill::gpu::limits_of(exec_.device).multiprocessors} *
+                              tuning::resident_warps * warp_size / tuning::plain_threads;
+  const auto sharers = static_cast<int>((blocks / std::ssize(copies)) + 1);
+  launch(exec_, measure_hubs_kernel, {sharers * std::ssize(copies), tuning::plain_threads}, window_, parts,
+         sharers);
+  copy_bytes(exec_, copies.data(), memory_kind::host, parts, memory_kind::device, copies.size_bytes());
 }
 
-void hub_rows::write_values(const row_histogram& found, const window_values& values,
-                            const window_storage& c) const {
-  const auto column_bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(window_.b.cols)));
-  const auto sorting = [&](std::int64_t part) { return sorting_.data() + (part * plan_.batch); };
-  dispatch_semiring(window_.semiring, window_.value_type, [&]<class Semiring>(Semiring) {
-    for_each_hub(found, products_through_.data(), [&](int /*place*/, const hub_row& hub, int* through) {
-      if (hub.nnz > 0) launch(exec_, hub_zero_kernel<Semiring>, thread_each(hub.nnz), hub, c);
-      for (int first = 0, count = 0; first < hub.products; first += count) {
-        count = std::min(plan_.batch, hub.products - first);
-        cub::DoubleBuffer<unsigned> columns{sorting(0), sorting(1)};
-        cub::DoubleBuffer<unsigned> numbers{sorting(2), sorting(3)};
-        const auto batch = [&] {
-          return term_batch{count, columns.Current(), numbers.Current(), terms_.data()};
-        };
-        launch(exec_, hub_terms_kernel<Semiring>, thread_each(count), window_, values, {hub, through}, first,
-               batch());
-        std::size_t bytes = cub_scratch_.bytes();
-        rowmill::gpu::check(cub::DeviceRadixSort::SortPairs(cub_scratch_.data(), bytes, columns, numbers,
-                                                            count, 0, column_bits, exec_.stream),
-                            "sort a hub row's terms");
-        launch(exec_, hub_add_kernel<Semiring>, thread_each(count), window_, hub, batch(), c);
+void hub_rows::cut(hub_part whole, int max_products, hub_part* on_device,
+                   std::vector<hub_part>& parts) const {
+  while (whole.products > max_products) {
+    // Bisects for a range with a quarter of a batch or more, from where even columns would put its end.
+    const double share = tuning::aimed_batch_load * max_products / whole.products;
+    hub_part part = whole;
+    hub_part trial = whole;
+    part.last_column = whole.first_column - 1;
+    part.products = 0;
+    int too_far = whole.last_column;
+    trial.last_column = whole.first_column + static_cast<int>(share * (too_far - whole.first_column));
+    while (part.products < max_products / 4 && part.last_column + 1 < too_far) {
+      trial.products = 0;
+      copy_bytes(exec_, on_device, memory_kind::device, &trial, memory_kind::host, sizeof trial);
+      measure(on_device, {&trial, 1});
+      if (trial.products <= max_products) {
+        part = trial;
+      } else {
+        too_far = trial.last_column;
       }
-    });
+      trial.last_column = part.last_column + ((too_far - part.last_column) / 2);
+    }
+    parts.push_back(part);
+    whole.first_column = part.last_column + 1;
+    whole.products -= part.products;
+  }
+  parts.push_back(whole);
+}
+
+void hub_rows::count(count_outputs out) const {
+  for (const hub_batch& batch : plan_.batches) {
+    if (batch.products == 0) continue;
+    const hub_arrays arrays = arrays_of(batch);
+    find_segments(arrays);
+    sort(arrays);
+    launch(exec_, hub_counts_kernel, warp_each(batch.parts, tuning::hub_add_warps), arrays, out);
+  }
+}
+
+void hub_rows::fill(const window_values& values, const window_storage& c) const {
+  const bool is_alone = plan_.batches.size() == 1;
+  dispatch_for(window_, c, [&]<class Semiring>(Semiring) {
+    for (const hub_batch& batch : plan_.batches) {
+      if (batch.products == 0) continue;
+      const hub_arrays arrays = arrays_of(batch);
+      if (!is_alone) find_segments(arrays);
+      if (!is_alone && !plan_.keeps_keys) sort(arrays);
+      if (c.values != nullptr)
+        launch(exec_, hub_terms_kernel<Semiring>, over_products(batch), values, arrays);
+      launch(exec_, hub_add_kernel<Semiring>, thread_each(batch.products, tuning::hub_add_warps * warp_size),
+             arrays, c);
+    }
   });
 }
 
-void hub_rows::find_pattern(const hub_row& hub, const int* products_through) const {
-  rowmill::gpu::zero(exec_, bitmap_.data(), bitmap_.bytes());
-  launch(exec_, hub_mark_kernel, thread_each(plan_.marking_threads), window_, {hub, products_through},
-         bitmap_.data());
-  launch(exec_, hub_bits_kernel, thread_each(plan_.words), bitmap_.data(), plan_.words, ranks_.data());
-  scan(ranks_.data(), plan_.words);
+hub_arrays hub_rows::arrays_of(const hub_batch& batch) const {
+  const auto of_entries = [&](std::int64_t part) { return of_entries_.data() + (part * plan_.max_entries); };
+  return {batch,
+          parts_.data() + batch.first_part,
+          bits_below(batch.products),
+          bits_below(window_.b.cols),
+          of_entries(0),
+          of_entries(1),
+          of_entries(2),
+          keys_.data() + batch.first_key,
+          ranks_.data() + (batch.first_key / warp_size),
+          spare_.data()};
 }
 
-void hub_rows::scan(int* numbers, std::int64_t count) const {
+void hub_rows::find_segments(const hub_arrays& batch) const {
+  launch(exec_, hub_segments_kernel, thread_each(batch.sizes.entries), window_, batch);
+  scan(batch.through, batch.sizes.entries);
+}
+
+void hub_rows::sort(const hub_arrays& batch) const {
+  const int products = batch.sizes.products;
+  launch(exec_, hub_keys_kernel, over_products(batch.sizes), window_.b, batch);
+  cub::DoubleBuffer<std::uint64_t> keys{batch.keys, static_cast<std::uint64_t*>(batch.spare)};
   std::size_t bytes = cub_scratch_.bytes();
-  rowmill::gpu::check(cub::DeviceScan::InclusiveSum(cub_scratch_.data(), bytes, numbers, numbers,
-                                                    static_cast<int>(count), exec_.stream),
-                      "sum a hub row's counts");
+  if (const int bits = batch.column_bits + bits_below(batch.sizes.parts); bits > 0) {
+    rowmill::gpu::check(
+        cub::DeviceRadixSort::SortKeys(cub_scratch_.data(), bytes, keys, products, batch.number_bits,
+                                       batch.number_bits + bits, exec_.stream),
+        "sort the hubs' terms");
+  }
+  launch(exec_, hub_heads_kernel, thread_each(products + 1), batch, keys.Current());
+  scan(batch.ranks, (products / warp_size) + 1);
+}
+
+void hub_rows::scan(int* numbers, int count) const {
+  std::size_t bytes = cub_scratch_.bytes();
+  rowmill::gpu::check(
+      cub::DeviceScan::InclusiveSum(cub_scratch_.data(), bytes, numbers, numbers, count, exec_.stream),
+      "sum the hubs' counts");
 }
 
 }  // namespace rowmill::spgemm::gpu

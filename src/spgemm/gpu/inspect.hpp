@@ -1,12 +1,19 @@
 #pragma once
 
+#include <optional>
+
 #include "spgemm/backend.hpp"
-#include "spgemm/gpu/row_bins.hpp"
+#include "spgemm/gpu/long_row_schedule.hpp"
 
 namespace rowmill::spgemm::gpu {
 
+struct binning {
+  row_histogram found;
+  long_row_choice choice;
+};
+
 /// How the rows of a counted GPU window were binned, so that tests know which kernels they reached.
-/// Null if the rows were not binned, since B has a bitmap index.
-const row_histogram* histogram_of(const window_product& product);
+/// Nothing if the rows were not binned, since B has a bitmap index.
+std::optional<binning> binning_of(const window_product& product);
 
 }  // namespace rowmill::spgemm::gpu

@@ -6,8 +6,7 @@
 
 #include "spgemm/backend.hpp"
 #include "spgemm/gpu/launch_group.hpp"
-#include "spgemm/gpu/row_bins.hpp"
-#include "spgemm/gpu/schedule.hpp"
+#include "spgemm/gpu/long_row_schedule.hpp"
 
 namespace rowmill::spgemm::gpu {
 
@@ -28,7 +27,8 @@ struct hash_scratch {
   row_summary* summaries = nullptr;
   masked_word* kept = nullptr;
   hash_plan plan;
-  std::int64_t hub_entries = INT64_MAX;  ///< Rows this long in A are left to the hubs' kernels.
+  bin_limits limits{};
+  bool has_light_rows = false;  ///< The summaries say which rows are binned already.
 };
 
 /// Finds columns in B's long rows in a step or two; see segments.cuh. Null `cells` leave a binary search.
@@ -37,10 +37,11 @@ struct row_index {
   unsigned scale = 0;  ///< A column times this is its share of B's width, out of 2^32.
 };
 
-/// What the kernels for bitmap rows share.
-struct bitmap_scratch {
+/// What the kernels for long rows share.
+struct long_row_scratch {
   const listed_row* list;
   row_index index;
+  int* quantiles;  ///< See row_index.cuh.
   int* task_counts;
   unsigned* kept;  ///< The bitmaps that rows keep.
 };
@@ -58,9 +59,12 @@ struct ranked_word;
 
 /// See bitmap_index_window.hpp.
 struct bitmap_index {
-  int words;             ///< Across B.
-  ranked_word* b_words;  ///< Word by word, then row by row. A column's slot is its position in B.
-  unsigned* c_masks;     ///< Row by row, then word by word.
+  int words;  ///< Across B, in whole pages.
+  int page_words;
+  ranked_word* b_words;  ///< Page by page, then row by row. A column's slot is its position in B.
+  // Row by row, then word by word.
+  unsigned* b_masks;
+  unsigned* c_masks;
 };
 
 /// Some rows of the list.
@@ -81,6 +85,9 @@ void count_short_rows(const cuda_executor& exec, const window_patterns& window, 
                       int* others);
 void pack_rows(const cuda_executor& exec, const right_pattern& b, packed_rows packed, row_histogram* totals);
 
+void count_light_rows(const cuda_executor& exec, const window_patterns& window, const int* others, int count,
+                      int threads, row_summary* summaries, count_outputs out);
+
 // For these two, null `others` stands for every row.
 
 void classify_rows(const cuda_executor& exec, const window_patterns& window, const int* others, int count,
@@ -89,15 +96,14 @@ void classify_rows(const cuda_executor& exec, const window_patterns& window, con
 void order_rows(const cuda_executor& exec, const int* others, int count, const row_summary* summaries,
                 count_outputs out, listed_row* list, std::int64_t* offsets);
 
-void build_index(const cuda_executor& exec, const right_pattern& b, row_index index);
-void count_bitmap_rows(launch_group& group, const window_patterns& window, const bitmap_scratch& scratch,
+/// Also finds the quantiles.
+void build_index(const cuda_executor& exec, const window_patterns& window, const long_row_scratch& scratch);
+void count_bitmap_rows(launch_group& group, const window_patterns& window, const long_row_scratch& scratch,
                        const bitmap_plan& plan, count_outputs out);
-void count_sparse_rows(launch_group& group, const window_patterns& window, row_bin kind, row_span rows,
-                       count_outputs out);
+void count_sorted_rows(launch_group& group, const window_patterns& window, const long_row_scratch& scratch,
+                       const sorted_plan& plan, count_outputs out);
 void scan_counts(const cuda_executor& exec, const int* row_counts, std::int64_t rows, std::int64_t* offsets);
 
-void write_sparse_columns(launch_group& group, const window_patterns& window, row_bin kind, row_span rows,
-                          const window_storage& c);
 void write_rehashed_columns(launch_group& group, const window_patterns& window, row_span rows,
                             const hash_scratch& scratch, const window_storage& c);
 
@@ -109,16 +115,21 @@ void fill_strips(launch_group& group, const window_patterns& window, const windo
 // These write whichever of `c.columns` and `c.values` are not null.
 
 void fill_bitmap_rows(launch_group& group, const window_patterns& window, const window_values& values,
-                      const bitmap_scratch& scratch, const bitmap_plan& plan, const tile_plan& tiles,
+                      const long_row_scratch& scratch, const bitmap_plan& plan, const tile_plan& tiles,
                       const window_storage& c);
 void fill_subwarps(launch_group& group, const window_patterns& window, const window_values& values,
                    row_span rows, const hash_scratch& scratch, const window_storage& c);
-void fill_scattered_rows(launch_group& group, const window_patterns& window, const window_values& values,
-                         row_bin kind, row_span rows, const window_storage& c);
+void fill_sorted_rows(launch_group& group, const window_patterns& window, const window_values& values,
+                      const long_row_scratch& scratch, const sorted_plan& plan, const window_storage& c);
+void fill_copied_rows(launch_group& group, const window_patterns& window, const window_values& values,
+                      const listed_row* list, const task_list& work, const window_storage& c);
 void fill_short_rows(launch_group& group, const window_patterns& window, const window_values& values,
                      const row_histogram& found, const window_storage& c);
 
 // In place of all the others but `scan_counts`.
+
+/// The mean length of the rows of B that a sample of A's entries name. It waits.
+double sample_segments(const cuda_executor& exec, const window_patterns& window);
 
 void count_by_bitmap_index(const cuda_executor& exec, const window_patterns& window,
                            const bitmap_index& b_index, int* row_counts, window_size* totals);

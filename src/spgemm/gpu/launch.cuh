@@ -8,8 +8,16 @@
 #include "core/gpu_runtime.hpp"
 #include "spgemm/gpu/launch_group.hpp"
 #include "spgemm/gpu/schedule.hpp"
+#include "spgemm/semiring.hpp"
 
 namespace rowmill::spgemm::gpu {
+
+/// Kernels that find columns along with values find columns alone by counting, and dropping the counts.
+template <class Function>
+void dispatch_for(const window_patterns& window, const window_storage& c, Function function) {
+  dispatch_semiring(c.values == nullptr ? semiring_kind::plus_pair : window.semiring, window.value_type,
+                    function);
+}
 
 struct launch_shape {
   std::int64_t blocks;

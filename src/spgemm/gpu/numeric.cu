@@ -1,11 +1,9 @@
 // Launches the kernels of the numeric phase, which compute C's values.
-#include <bit>
+#include <algorithm>
 
-#include "spgemm/gpu/bitmap_fill.cuh"
-#include "spgemm/gpu/bitmap_index_fill.cuh"
+#include "spgemm/gpu/copied_fill.cuh"
 #include "spgemm/gpu/kernels.hpp"
 #include "spgemm/gpu/launch.cuh"
-#include "spgemm/gpu/scattered_fill.cuh"
 #include "spgemm/gpu/short_fill.cuh"
 #include "spgemm/gpu/strip_fill.cuh"
 #include "spgemm/gpu/subwarp_fill.cuh"
@@ -14,18 +12,11 @@
 namespace rowmill::spgemm::gpu {
 namespace {
 
-/// Kernels that find columns along with values find columns alone by counting, and dropping the counts.
-template <class Function>
-void dispatch_for(const window_patterns& window, const window_storage& c, Function function) {
-  dispatch_semiring(c.values == nullptr ? semiring_kind::plus_pair : window.semiring, window.value_type,
-                    function);
-}
-
-/// Every way costs registers and instructions, so each count has its kernel.
-template <class Semiring, int Ways = tuning::min_merge_ways>
+/// Every way costs registers and instructions.
+template <class Semiring, std::size_t Choice = 0, int Ways = tuning::merge_ways[Choice]>
 auto short_kernel_for(int ways) {
-  if constexpr (Ways < tuning::short_row_entries) {
-    if (ways > Ways) return short_kernel_for<Semiring, Ways + 1>(ways);
+  if constexpr (Choice + 1 < tuning::merge_ways.size()) {
+    if (ways > Ways) return short_kernel_for<Semiring, Choice + 1>(ways);
   }
   return &fill_short_kernel<Semiring, Ways>;
 }
@@ -55,31 +46,11 @@ void fill_subwarps(launch_group& group, const window_patterns& window, const win
   });
 }
 
-void fill_by_bitmap_index(const cuda_executor& exec, const window_patterns& window,
-                          const window_values& values, const bitmap_index& b_index, const window_storage& c) {
+void fill_copied_rows(launch_group& group, const window_patterns& window, const window_values& values,
+                      const listed_row* list, const task_list& work, const window_storage& c) {
   dispatch_for(window, c, [&]<class Semiring>(Semiring) {
-    launch(exec, fill_by_bitmap_index_kernel<Semiring>,
-           warp_each(window.a.rows * b_index.words, tuning::bitmap_index_warps), window, values, b_index, c);
-  });
-}
-
-void fill_bitmap_rows(launch_group& group, const window_patterns& window, const window_values& values,
-                      const bitmap_scratch& scratch, const bitmap_plan& plan, const tile_plan& tiles,
-                      const window_storage& c) {
-  dispatch_for(window, c, [&]<class Semiring>(Semiring) {
-    const auto kernel = with_all_shared_memory(fill_bitmap_kernel<Semiring>, group.exec.device);
-    launch(group, kernel, {tiles.tasks, tiles.warps * warp_size, tiles.table_bytes + tiles.pool_bytes},
-           window, values, scratch, plan, tiles, c);
-  });
-}
-
-void fill_scattered_rows(launch_group& group, const window_patterns& window, const window_values& values,
-                         row_bin kind, row_span rows, const window_storage& c) {
-  dispatch_for(window, c, [&]<class Semiring>(Semiring) {
-    const int bytes = scattered_warp_bytes<typename Semiring::value_type>(max_products_in(kind));
-    launch(group, with_shared_percent(fill_scattered_kernel<Semiring>, tuning::shared_percent),
-           warp_each(rows.count, tuning::scattered_warps, bytes), window, values, rows,
-           std::countr_zero(static_cast<unsigned>(max_products_in(kind))), c);
+    launch(group, fill_copied_kernel<Semiring>, warp_each(work.tasks, tuning::plain_threads / warp_size),
+           window, values, list, work, c);
   });
 }
 

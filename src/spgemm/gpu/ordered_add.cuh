@@ -39,6 +39,53 @@ class operand_reader {
   const value* b_values_;
 };
 
+/// The active lanes with the caller's slot if it is the first of them, and otherwise none. All lanes call
+/// these two.
+__device__ inline unsigned led_lanes(int slot, bool active) {
+  const unsigned peers = __match_any_sync(all_lanes, slot) & lanes_where(active);
+  return active && (peers & lanes_below()) == 0 ? peers : 0;
+}
+
+/// A lane that leads adds its own term to its sum, and then those of the lanes that it leads, in a register.
+template <class Semiring, class Value>
+__device__ __forceinline__ void add_led(Value& stored, Value term, unsigned led) {
+  constexpr int together = 4;
+  Value sum = term;
+  if (led != 0) sum = Semiring::add(stored, term);
+  unsigned rest = led & (led - 1);
+  const auto next_term = [&] { return from_lane(term, __ffs(static_cast<int>(rest)) - 1); };
+  int most = warp_max(__popc(rest));
+#pragma unroll 1
+  for (; most >= together; most -= together) {
+    const int left = __popc(rest);
+    Value fetched[together];
+#pragma unroll
+    for (int at = 0; at < together; ++at, rest &= rest - 1) fetched[at] = next_term();
+#pragma unroll
+    for (int at = 0; at < together; ++at) sum = at < left ? Semiring::add(sum, fetched[at]) : sum;
+  }
+#pragma unroll 1
+  for (; most > 0; --most, rest &= rest - 1) {
+    const Value fetched = next_term();
+    sum = rest != 0 ? Semiring::add(sum, fetched) : sum;
+  }
+  if (led != 0) stored = sum;
+  __syncwarp();
+}
+
+/// Has the active lanes call `act`, those with one slot in the order of their lanes. All lanes call it.
+template <class Act>
+__device__ __forceinline__ void in_turns(int slot, bool active, Act act) {
+  const int lower = __popc(__match_any_sync(all_lanes, slot) & lanes_below());
+  const int own = active ? lower : -1;
+  const int last = warp_max(own);
+#pragma unroll 1
+  for (int turn = 0; turn <= last; ++turn) {
+    if (own == turn) act();
+    __syncwarp();
+  }
+}
+
 /// Calls `add(slot_of(column), term)` for each product, never for one slot twice at once, and in the order of
 /// the lanes' segments. All lanes call it.
 template <bool Padded, class Semiring, class Value, class SlotOf, class Add>
@@ -54,9 +101,12 @@ __device__ __forceinline__ void add_serialized(walk_source<Value>* sources, segm
       if (holds) add(found.place, term);
       __syncwarp();
     };
-    // A segment repeats no column, so its lanes add at once. The segments of a step are serialized.
+    // A segment repeats no column, so its lanes add at once. The segments of a step are serialized; or if
+    // they are many, only the lanes that meet.
     if constexpr (Padded) {
       add_where(step.active);
+    } else if (__popc(step.heads) > tuning::max_serialized_segments) {
+      in_turns(found.place, step.active, [&] { add(found.place, term); });
     } else {
       const int own_turn = step.active ? __popc(step.heads & ~lanes_through()) : -1;
 #pragma unroll 1

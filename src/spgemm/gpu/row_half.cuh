@@ -28,6 +28,10 @@ class row_half {
                   : column_range{range.first, min(range.last, bound_ - 1)};
   }
 
+  [[nodiscard]] __device__ column_range all(const right_pattern& b) const {
+    return part_of({0, static_cast<int>(b.cols) - 1});
+  }
+
   [[nodiscard]] __device__ segment part_of(const right_pattern& b, segment row) const {
     segment rows[] = {row};
     trim(b, rows);

@@ -54,15 +54,15 @@ class row_merge {
  public:
   static constexpr int finished = INT_MAX;
 
-  /// If the rows do not make a short one, the merge is empty.
+  /// Unless it is `wanted`, the merge is empty.
   template <class Fetch>
-  __device__ row_merge(const right_pattern& b, const named_rows<Ways>& named, Fetch fetch)
+  __device__ row_merge(const right_pattern& b, const named_rows<Ways>& named, bool wanted, Fetch fetch)
       : columns_{in_registers(b.columns)} {
 #pragma unroll
     for (int way = 0; way < Ways; ++way) {
       rest_[way] = named.rows[way];
       heads_[way] = finished;
-      read_head(way, named.products <= tuning::short_row_products, fetch);
+      read_head(way, wanted, fetch);
     }
   }
 

@@ -12,15 +12,10 @@ namespace rowmill::spgemm::gpu {
 
 struct alignas(16) scattered_storage {
   unsigned filter[tuning::filter_bits / word_columns];
-  unsigned columns[tuning::max_scattered_products + warp_size];
+  unsigned columns[tuning::max_filtered_products + warp_size];
   unsigned suspects[tuning::max_suspects];
   int suspect_count;
   walk_source<no_scale> sources[warp_size];
-};
-
-struct scattered_size {
-  int nnz;
-  int span_words;
 };
 
 // All lanes call these functions, and get their results.
@@ -44,16 +39,16 @@ __device__ inline int repeats_among_suspects(const scattered_storage& shared, in
 }
 
 __device__ inline int repeats_by_sorting(unsigned* columns, int products) {
-  warp_sort<tuning::max_scattered_products>(products, [&](int number) { return columns[number]; }, columns);
+  warp_sort<tuning::max_filtered_products>(products, [&](int number) { return columns[number]; }, columns);
   int repeats = 0;
   for_each_in_warp(products - 1, [&](int rank) { repeats += columns[rank] == columns[rank + 1] ? 1 : 0; });
   return warp_sum(repeats);
 }
 
 template <bool Packed>
-__device__ __forceinline__ scattered_size count_scattered(const window_patterns& window, packed_rows packed,
-                                                          int row, const row_analysis<Packed>& analysis,
-                                                          scattered_storage& shared) {
+__device__ __forceinline__ int count_scattered(const window_patterns& window, packed_rows packed, int row,
+                                               const row_analysis<Packed>& analysis,
+                                               scattered_storage& shared) {
   __syncwarp();
 #pragma unroll
   for (int first = 0; first < tuning::filter_bits / word_columns / 4; first += warp_size)
@@ -61,11 +56,9 @@ __device__ __forceinline__ scattered_size count_scattered(const window_patterns&
   if (lane() == 0) shared.suspect_count = 0;
 
   int products = 0;
-  column_range span;
   analysis.for_each_group(window, packed, [&](const entry_work& own) {
     const product_walk<> walk{shared.sources, kept_segment(window, row, own.row)};
     walk.for_each(fetch_column{window.b.columns}, [&](const auto& step, int column) {
-      span = {min(span.first, column), max(span.last, column)};
       if (!step.active) return;
       shared.columns[products + step.number] = column;
       const unsigned bit = column * golden_ratio / ((UINT_MAX / tuning::filter_bits) + 1);
@@ -83,7 +76,7 @@ __device__ __forceinline__ scattered_size count_scattered(const window_patterns&
   const int repeats = suspects == 0                      ? 0
                       : suspects <= tuning::max_suspects ? repeats_among_suspects(shared, products, suspects)
                                                          : repeats_by_sorting(shared.columns, products);
-  return {products - repeats, (warp_max(span.last) >> word_shift) - (warp_min(span.first) >> word_shift) + 1};
+  return products - repeats;
 }
 
 }  // namespace rowmill::spgemm::gpu

@@ -18,7 +18,7 @@ __host__ __device__ constexpr int scattered_warp_bytes(int max_products) {
 
 /// A row has at most 2^`number_bits` products.
 template <class Semiring>
-__global__ void __launch_bounds__(tuning::scattered_warps* warp_size)
+__global__ void __launch_bounds__(tuning::small_team_threads)
     fill_scattered_kernel(window_patterns window, window_values values, row_span rows, int number_bits,
                           window_storage c) {
   using value = typename Semiring::value_type;
@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(tuning::scattered_warps* warp_size)
   min_column = warp_min(min_column);
   __syncwarp();
 
-  warp_sort<tuning::max_scattered_products>(
+  warp_sort<tuning::max_filtered_products>(
       products, [&](int number) { return ((keys[number] - min_column) << number_bits) | number; }, keys);
 
   value* out_values = static_cast<value*>(c.values) + position;

@@ -100,6 +100,40 @@ __device__ inline segment neighbourhood(row_index index, segment row, int column
   return {indexed ? __ldg(begins) : row.begin, indexed && cell + 1 < cells ? __ldg(begins + 1) : row.end};
 }
 
+/// Cuts rows to a range. All searches go in step, so that their loads are in flight together.
+template <int Count>
+__device__ __forceinline__ void trim(const right_pattern& b, row_index index, segment (&rows)[Count],
+                                     column_range range) {
+  segment rest[Count][2];
+#pragma unroll
+  for (int at = 0; at < Count; ++at) {
+    if (range.first > range.last) continue;
+    rest[at][0] = neighbourhood(index, rows[at], range.first);
+    rest[at][1] = neighbourhood(index, rows[at], range.last);
+  }
+#pragma unroll 1
+  for (bool searching = true; searching;) {
+    searching = false;
+#pragma unroll
+    for (int at = 0; at < 2 * Count; ++at) {
+      segment& part = rest[at / 2][at % 2];
+      const int middle = part.begin + (part.length() / 2);
+      const int column = part.length() > 0 ? __ldg(b.columns + middle) : INT_MAX;
+      part = column < (at % 2 == 0 ? range.first : range.last + 1) ? segment{middle + 1, part.end}
+                                                                   : segment{part.begin, middle};
+      searching |= part.length() > 0;
+    }
+  }
+#pragma unroll
+  for (int at = 0; at < Count; ++at) rows[at] = {rest[at][0].begin, rest[at][1].begin};
+}
+
+__device__ inline segment trimmed(const right_pattern& b, row_index index, segment row, column_range range) {
+  segment rows[] = {row};
+  trim(b, index, rows, range);
+  return rows[0];
+}
+
 /// The same as `whole_segments`, cut to `range`. All lanes call it.
 ///
 /// A load costs as many cycles as it touches cache lines, and a segment's two ends mostly share theirs. So

@@ -38,38 +38,34 @@ __device__ __forceinline__ int count_by_comparing(const right_pattern& b, const 
   return nnz;
 }
 
-/// All lanes call it, and none has more than `ways` entries.
-template <bool Halved, int Ways = tuning::min_merge_ways>
+/// All lanes call it, and none has more than `ways` entries. It counts one entry past a short row's at most.
+template <bool Halved, int MaxWays, std::size_t Choice = 0, int Ways = tuning::merge_ways[Choice]>
 __device__ short_size count_short_row(const window_patterns& window, int row, std::int64_t first_entry,
                                       int entries, int ways) {
-  if constexpr (Ways < tuning::short_row_entries) {
-    if (ways > Ways) return count_short_row<Halved, Ways + 1>(window, row, first_entry, entries, ways);
+  if constexpr (Ways < MaxWays) {
+    if (ways > Ways)
+      return count_short_row<Halved, MaxWays, Choice + 1>(window, row, first_entry, entries, ways);
   }
   named_rows<Ways> named{window, first_entry, entries};
   if constexpr (Halved) named.halve(window, row);
 
-  if constexpr (Ways <= tuning::max_compared_ways) {
-    int longest = 0;
+  int longest = 0;
 #pragma unroll
-    for (int way = 0; way < Ways; ++way) longest = max(longest, named.rows[way].length());
+  for (int way = 0; way < Ways; ++way) longest = max(longest, named.rows[way].length());
+  if constexpr (Ways <= tuning::max_compared_ways) {
     if (lanes_where(longest > Ways) == 0) return {named.products, count_by_comparing(window.b, named)};
   }
 
   const auto no_values = [](int /*way*/, int /*position*/) {};
-  row_merge<Ways> merge{window.b, named, no_values};
-  int nnz = 0;
-  for (int column = merge.next_column(); column != merge.finished; column = merge.next_column()) {
+  const bool may_be_short = is_short(named.products, longest);
+  row_merge<Ways> merge{window.b, named, may_be_short, no_values};
+  int nnz = may_be_short ? 0 : longest;
+  for (int column = merge.next_column(); column != merge.finished && nnz <= tuning::short_row_nnz;
+       column = merge.next_column()) {
     merge.pass(column, no_values);
     ++nnz;
   }
   return {named.products, nnz};
-}
-
-__device__ inline void note_hub(int row, std::int64_t first_entry, std::int64_t length,
-                                row_histogram* totals) {
-  const int place = atomicAdd(&totals->hub_count, 1);
-  const auto entries = static_cast<int>(min(length, std::int64_t{INT_MAX}));
-  if (place < tuning::max_hubs) totals->hubs[place] = {first_entry, entries, row, 0, 0};
 }
 
 /// One block of the first pass calls it: ends the rows' counts, and samples how B's columns cluster.
@@ -90,15 +86,19 @@ __device__ inline void begin_counting(const window_patterns& window, count_outpu
   atomicAdd(&out.totals->sampled_neighbours, neighbours);
 }
 
-/// Halving takes a third more registers, so it has a kernel of its own.
-template <bool Halved>
+/// A short row has at most `ways` entries. Halving and wide merges take more registers, so they have kernels
+/// of their own.
+template <bool Halved, int MaxWays>
 __global__ void __launch_bounds__(tuning::short_count_threads)
-    count_short_kernel(window_patterns window, std::int64_t hub_entries, count_outputs out, int* others) {
-  __shared__ int block_products, block_nnz, block_max_entries, block_max_warp_nnz;
-  if (threadIdx.x == 0) block_products = block_nnz = block_max_entries = block_max_warp_nnz = 0;
+    count_short_kernel(window_patterns window, int ways, count_outputs out, int* others) {
+  __shared__ struct {
+    int products, nnz, max_entries, max_warp_nnz, light_rows, light_products;
+  } block;
+  if (threadIdx.x == 0) block = {};
   __syncthreads();
   const int rows = static_cast<int>(window.a.rows);
   if (blockIdx.x == 0) begin_counting(window, out);
+  const float mean_segment = __fdividef(static_cast<float>(window.b.nnz), static_cast<float>(window.b.rows));
 
   int products = 0;
   int nnz = 0;
@@ -108,15 +108,27 @@ __global__ void __launch_bounds__(tuning::short_count_threads)
        first += static_cast<int>(gridDim.x * blockDim.x)) {
     const int row = first + lane();
     const std::int64_t first_entry = window.a.offsets[min(row, rows)];
-    const std::int64_t length = window.a.offsets[min(row + 1, rows)] - first_entry;
-    const int entries = is_short(length, 0) ? static_cast<int>(length) : 0;
-    const short_size size = count_short_row<Halved>(window, row, first_entry, entries, warp_max(entries));
-    const bool listed = !is_short(length, size.products);
-    if (length >= hub_entries) note_hub(row, first_entry, length, out.totals);
+    const auto length =
+        static_cast<int>(min(window.a.offsets[min(row + 1, rows)] - first_entry, std::int64_t{INT_MAX}));
+    const int entries = length <= ways ? length : 0;
+    const short_size size =
+        count_short_row<Halved, MaxWays>(window, row, first_entry, entries, warp_max(entries));
+    const bool listed = length > ways || !is_short(size.products, size.nnz);
     if (row < rows) out.row_counts[row] = size.nnz;
-    append_where(listed, row, others, &out.totals->listed_rows);
+    if (lanes_where(listed) != 0) {
+      append_where(listed, row, others, &out.totals->listed_rows);
+      if (length > tuning::max_sorted_products) atomicMax(&out.totals->longest_entries, length);
+      const int expected = length > ways ? max(length, __float2int_rz(length * mean_segment)) : size.products;
+      const bool is_light = listed && length > 1 && expected <= tuning::max_light_products;
+      const int light_rows = __popc(lanes_where(is_light));
+      const int light_products = warp_sum(is_light ? expected : 0);
+      if (lane() == 0) {
+        atomicAdd(&block.light_rows, light_rows);
+        atomicAdd(&block.light_products, light_products);
+      }
+    }
 
-    const int warp_nnz = warp_sum(size.nnz);
+    const int warp_nnz = warp_sum(listed ? 0 : size.nnz);
     nnz += warp_nnz;
     max_warp_nnz = max(max_warp_nnz, warp_nnz);
     products += listed ? 0 : size.products;
@@ -126,17 +138,22 @@ __global__ void __launch_bounds__(tuning::short_count_threads)
   products = warp_sum(products);
   max_entries = warp_max(max_entries);
   if (lane() == 0) {
-    atomicAdd(&block_products, products);
-    atomicAdd(&block_nnz, nnz);
-    atomicMax(&block_max_entries, max_entries);
-    atomicMax(&block_max_warp_nnz, max_warp_nnz);
+    atomicAdd(&block.products, products);
+    atomicAdd(&block.nnz, nnz);
+    atomicMax(&block.max_entries, max_entries);
+    atomicMax(&block.max_warp_nnz, max_warp_nnz);
   }
   __syncthreads();
-  if (threadIdx.x == 0 && block_products > 0) {
-    atomicAdd(&out.totals->short_products, static_cast<tally>(block_products));
-    atomicAdd(&out.totals->short_nnz, static_cast<tally>(block_nnz));
-    atomicMax(&out.totals->short_max_entries, block_max_entries);
-    atomicMax(&out.totals->short_max_warp_nnz, block_max_warp_nnz);
+  if (threadIdx.x > 0) return;
+  if (block.products > 0) {
+    atomicAdd(&out.totals->short_products, static_cast<tally>(block.products));
+    atomicAdd(&out.totals->short_nnz, static_cast<tally>(block.nnz));
+    atomicMax(&out.totals->short_max_entries, block.max_entries);
+    atomicMax(&out.totals->short_max_warp_nnz, block.max_warp_nnz);
+  }
+  if (block.light_rows > 0) {
+    atomicAdd(&out.totals->light_rows, block.light_rows);
+    atomicAdd(&out.totals->light_products, static_cast<tally>(block.light_products));
   }
 }
 

@@ -1,6 +1,5 @@
 // The numeric phase for short rows, a thread a row. A warp's 32 rows are neighbours in C, so it stages them
-// in shared memory and coalesces the stores; a warp that also has other rows, or too many entries, writes
-// straight to C.
+// in shared memory and coalesces the stores. A warp with too many entries writes straight to C.
 #pragma once
 
 #include "spgemm/gpu/result_columns.cuh"
@@ -13,7 +12,7 @@ __host__ __device__ constexpr int short_fill_warp_bytes(int stage_entries) {
   return stage_entries * static_cast<int>(sizeof(Value) + sizeof(int));
 }
 
-/// No short row has more than `Ways` entries in A.
+/// A row with more than `Ways` entries in A is not short, and the symbolic phase tried all with fewer.
 template <class Semiring, int Ways>
 __global__ void __launch_bounds__(tuning::short_fill_warps* warp_size)
     fill_short_kernel(window_patterns window, window_values values, window_storage c, int stage_entries,
@@ -31,7 +30,7 @@ __global__ void __launch_bounds__(tuning::short_fill_warps* warp_size)
   const std::int64_t first_entry = window.a.offsets[min(row, rows)];
   const std::int64_t length = window.a.offsets[min(row + 1, rows)] - first_entry;
   const std::int64_t own_begin = c.offsets[min(row, rows)];
-  const std::int64_t warp_end = c.offsets[min(row - lane() + warp_size, rows)];
+  const std::int64_t nnz = c.offsets[min(row + 1, rows)] - own_begin;
   const int later = row + rows_ahead;
   const std::int64_t later_entry = window.a.offsets[min(later, rows)];
   const int entries = length <= Ways ? static_cast<int>(length) : 0;
@@ -44,7 +43,8 @@ __global__ void __launch_bounds__(tuning::short_fill_warps* warp_size)
   const auto fetch = [&](int way, int position) { factors[way] = read_value<Semiring>(b_values, position); };
   named_rows<Ways> named{window, first_entry, entries};
   if (window.is_halved()) named.halve(window, row);
-  row_merge<Ways> merge{window.b, named, fetch};
+  const bool is_own = length <= Ways && is_short(named.products, nnz);
+  row_merge<Ways> merge{window.b, named, is_own, fetch};
 
   // Filling would wait for DRAM twice before it reads B, so each warp fetches for a later one.
   if (later + rows_ahead < rows) {
@@ -55,14 +55,14 @@ __global__ void __launch_bounds__(tuning::short_fill_warps* warp_size)
     if (Semiring::reads_values) prefetch(a_values + later_entry);
   }
 
-  const std::int64_t warp_begin = __shfl_sync(all_lanes, own_begin, 0);
-  const bool all_short = lanes_where(length > Ways || !is_short(length, named.products)) == 0;
-  const bool staged = all_short && warp_end - warp_begin <= stage_entries;
-  const std::int64_t origin = staged ? warp_begin : own_begin;
-  value* out_values = static_cast<value*>(c.values) + origin;
-  const result_columns out_columns{c, origin};
+  const int own_nnz = is_own ? static_cast<int>(nnz) : 0;
+  const int first_place = warp_sum_below(own_nnz);
+  const int all_nnz = warp_sum(own_nnz);
+  const bool staged = all_nnz <= stage_entries;
+  value* out_values = static_cast<value*>(c.values) + own_begin;
+  const result_columns out_columns{c, own_begin};
 
-  int place = static_cast<int>(own_begin - origin);
+  int place = staged ? first_place : 0;
   for (int column = merge.next_column(); column != merge.finished; column = merge.next_column(), ++place) {
     value sum = Semiring::zero();
 #pragma unroll
@@ -81,9 +81,21 @@ __global__ void __launch_bounds__(tuning::short_fill_warps* warp_size)
 
   if (!staged) return;
   __syncwarp();
-  for (int entry = lane(); entry < static_cast<int>(warp_end - warp_begin); entry += warp_size) {
-    if (c.values != nullptr) out_values[entry] = staged_values[entry];
-    if (c.columns != nullptr) out_columns.store(entry, staged_columns[entry]);
+  // The short rows between two others are neighbours in C too.
+  unsigned others = lanes_where(own_nnz != nnz);
+  for (unsigned rest = lanes_where(own_nnz > 0); rest != 0;) {
+    const int first = __ffs(static_cast<int>(rest)) - 1;
+    others &= all_lanes << first;
+    rest &= ~(others ^ (others - 1));
+    const int begin = from_lane(first_place, first);
+    const int end = others == 0 ? all_nnz : from_lane(first_place, __ffs(static_cast<int>(others)) - 1);
+    const std::int64_t origin = from_lane(own_begin, first) - begin;
+    value* run_values = static_cast<value*>(c.values) + origin;
+    const result_columns run_columns{c, origin};
+    for (int entry = begin + lane(); entry < end; entry += warp_size) {
+      if (c.values != nullptr) run_values[entry] = staged_values[entry];
+      if (c.columns != nullptr) run_columns.store(entry, staged_columns[entry]);
+    }
   }
 }
 

@@ -1,4 +1,4 @@
-// The numeric phase by warps, for hashed and sparse rows, and for long ones with short segments. A warp owns
+// The numeric phase by warps, for hashed rows. A warp owns
 // a *strip*: some hundreds of neighbouring entries of one row of C. Its accumulator is in shared memory, and
 // it adds the rows of B in A's order, so the order needs no atomics and no barrier between warps, and a row
 // of any length is only more strips.
@@ -111,13 +111,11 @@ class strip_sums {
                               ? whole_segments(window_, group)
                               : trimmed_segments(window_, scratch_.index, group, strip.range);
       const auto slot_of = [&](int column) { return map.slot_of(column); };
-      if constexpr (!std::is_same_v<Map, searched_map>) {
-        if (scratch_.has_supernodes &&
-            add_supernodes(reinterpret_cast<walk_source<supernode_run>*>(sources_), scales_,
-                           supernode_at(window_, scratch_.hashed.packed.lengths, group), own, scale, reader_,
-                           slot_of, sums_))
-          continue;
-      }
+      if (scratch_.has_supernodes &&
+          add_supernodes(reinterpret_cast<walk_source<supernode_run>*>(sources_), scales_,
+                         supernode_at(window_, scratch_.hashed.packed.lengths, group), own, scale, reader_,
+                         slot_of, sums_))
+        continue;
       add_in_order(sources_, own, scale, reader_, slot_of,
                    [&](int slot, value term) { sums_[slot] = Semiring::add(sums_[slot], term); });
     }

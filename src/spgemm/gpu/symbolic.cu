@@ -3,6 +3,7 @@
 #include <rowmill/core/buffer.hpp>
 
 #include <algorithm>
+#include <bit>
 
 #include "spgemm/gpu/bitmap_count.cuh"
 #include "spgemm/gpu/bitmap_index_count.cuh"
@@ -13,27 +14,32 @@
 #include "spgemm/gpu/rehashed_columns.cuh"
 #include "spgemm/gpu/row_index.cuh"
 #include "spgemm/gpu/short_count.cuh"
-#include "spgemm/gpu/sparse_rows.cuh"
+#include "spgemm/gpu/sorted_count.cuh"
 
 namespace rowmill::spgemm::gpu {
-namespace {
-
-void launch_sparse_rows(launch_group& group, const window_patterns& window, row_bin kind, row_span rows,
-                        count_outputs out, const window_storage& c) {
-  const auto kernel = kind == sparse_small    ? sparse_rows_kernel<sparse_small>
-                      : kind == sparse_medium ? sparse_rows_kernel<sparse_medium>
-                                              : sparse_rows_kernel<sparse_large>;
-  launch(group, kernel, {rows.count, sorting_threads(kind)}, window, rows, out, c);
-}
-
-}  // namespace
 
 void count_short_rows(const cuda_executor& exec, const window_patterns& window, count_outputs out,
                       int* others) {
   launch_shape shape = thread_each(window.a.rows, tuning::short_count_threads);
   shape.blocks = short_count_blocks(shape.blocks, rowmill::gpu::limits_of(exec.device));
-  launch(exec, window.is_halved() ? count_short_kernel<true> : count_short_kernel<false>, shape, window,
-         min_hub_entries(window.a), out, others);
+  constexpr int widest = tuning::merge_ways.back();
+  const int ways = short_row_ways(window.a, rowmill::gpu::limits_of(exec.device));
+  const auto kernel = window.is_halved() ? count_short_kernel<true, widest>
+                      : ways > tuning::max_compared_ways
+                          ? count_short_kernel<false, widest>
+                          : count_short_kernel<false, tuning::max_compared_ways>;
+  launch(exec, kernel, shape, window, ways, out, others);
+}
+
+void count_light_rows(const cuda_executor& exec, const window_patterns& window, const int* others, int count,
+                      int threads, row_summary* summaries, count_outputs out) {
+  launch_shape shape = thread_each(std::int64_t{count} * threads, tuning::small_team_threads);
+  shape.blocks = short_count_blocks(shape.blocks, rowmill::gpu::limits_of(exec.device));
+  shape.shared_bytes = shape.threads * counting_ints_per_thread * int{sizeof(int)};
+  const auto kernel = threads == 4   ? count_light_kernel<4>
+                      : threads == 8 ? count_light_kernel<8>
+                                     : count_light_kernel<16>;
+  launch(exec, kernel, shape, window, others, count, summaries, out);
 }
 
 void pack_rows(const cuda_executor& exec, const right_pattern& b, packed_rows packed, row_histogram* totals) {
@@ -57,20 +63,25 @@ void order_rows(const cuda_executor& exec, const int* others, int count, const r
          list, offsets);
 }
 
-void build_index(const cuda_executor& exec, const right_pattern& b, row_index index) {
-  launch(exec, build_index_kernel, thread_each(index_cells(b)), b, index, static_cast<int>(index_cells(b)));
+void build_index(const cuda_executor& exec, const window_patterns& window, const long_row_scratch& scratch) {
+  const auto cells = static_cast<int>(scratch.index.cells != nullptr ? index_cells(window.b) : 0);
+  launch(exec, build_index_kernel, thread_each(cells + tuning::quantile_samples, tuning::quantile_samples),
+         window, scratch.index, cells, scratch.quantiles);
 }
 
-void count_bitmap_rows(launch_group& group, const window_patterns& window, const bitmap_scratch& scratch,
+void count_bitmap_rows(launch_group& group, const window_patterns& window, const long_row_scratch& scratch,
                        const bitmap_plan& plan, count_outputs out) {
   const int bytes = plan.tile_words * static_cast<int>(sizeof(unsigned));
   launch(group, plan.runs ? count_bitmap_kernel<true> : count_bitmap_kernel<false>,
          {plan.work.tasks, plan.warps * warp_size, bytes}, window, scratch, plan, out);
 }
 
-void count_sparse_rows(launch_group& group, const window_patterns& window, row_bin kind, row_span rows,
-                       count_outputs out) {
-  launch_sparse_rows(group, window, kind, rows, out, {});
+void count_sorted_rows(launch_group& group, const window_patterns& window, const long_row_scratch& scratch,
+                       const sorted_plan& plan, count_outputs out) {
+  launch(group, with_all_shared_memory(count_sorted_kernel, group.exec.device),
+         {std::int64_t{plan.rows.rows} * plan.rows.pieces, plan.threads,
+          plan.threads * counting_ints_per_thread * int{sizeof(int)}},
+         window, scratch, plan.rows, out);
 }
 
 void scan_counts(const cuda_executor& exec, const int* row_counts, std::int64_t rows, std::int64_t* offsets) {
@@ -86,18 +97,28 @@ void scan_counts(const cuda_executor& exec, const int* row_counts, std::int64_t 
   scan(scratch.data());
 }
 
+double sample_segments(const cuda_executor& exec, const window_patterns& window) {
+  const buffer totals{exec, 1, sizeof(window_size)};
+  launch(exec, sample_flops_kernel, {1, tuning::sampled_entries}, window,
+         static_cast<window_size*>(totals.data()));
+  window_size sampled;
+  copy_bytes(exec, &sampled, memory_kind::host, totals.data(), memory_kind::device, sizeof sampled);
+  return static_cast<double>(sampled.products) / tuning::sampled_entries;
+}
+
 void count_by_bitmap_index(const cuda_executor& exec, const window_patterns& window,
                            const bitmap_index& b_index, int* row_counts, window_size* totals) {
   launch(exec, build_bitmap_index_kernel, thread_each(b_index.words * window.b.rows), window.b, b_index,
          totals);
-  launch(exec, count_by_bitmap_index_kernel,
-         {window.a.rows, std::min(b_index.words, tuning::bitmap_index_count_warps) * warp_size}, window,
-         b_index, row_counts, totals);
-}
-
-void write_sparse_columns(launch_group& group, const window_patterns& window, row_bin kind, row_span rows,
-                          const window_storage& c) {
-  launch_sparse_rows(group, window, kind, rows, {}, c);
+  const int shift = std::min<int>(std::bit_width(b_index.words - 1U), word_shift + 1);
+  const std::int64_t row_masks = window.a.nnz / window.a.rows << shift;
+  const auto threads = static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(
+      std::clamp<std::int64_t>(std::max(row_masks / tuning::bitmap_index_masks_per_thread,
+                                        rowmill::gpu::limits_of(exec.device).multiprocessors *
+                                            tuning::resident_warps * warp_size / window.a.rows),
+                               2 * warp_size, tuning::max_bitmap_index_count_threads))));
+  launch(exec, count_by_bitmap_index_kernel, {window.a.rows, threads, b_index.words * int{sizeof(unsigned)}},
+         window, b_index, shift, row_counts, totals);
 }
 
 void write_rehashed_columns(launch_group& group, const window_patterns& window, row_span rows,

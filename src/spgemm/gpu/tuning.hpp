@@ -3,6 +3,7 @@
 // size, unless its comment says otherwise.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 namespace rowmill::spgemm::gpu::tuning {
@@ -27,13 +28,17 @@ inline constexpr int wide_strip_shared_percent = 100;
 
 // ---- Short rows
 
-/// Maximum entries of A in a short row. Each takes a cursor, a head and a scale in registers.
-inline constexpr int short_row_entries = 8;
-/// Ways of the narrowest merge that is compiled. Narrower ones are bound by memory, and gain nothing.
-inline constexpr int min_merge_ways = 4;
-/// Maximum products in a short row. Past this, one thread's serial merge holds up its warp for longer than a
-/// warp would take for the row.
-inline constexpr int short_row_products = 80;
+/// The ways of the merges that are compiled. Each takes a cursor, a head and a scale in registers, and a
+/// product takes the narrowest that has this many for each entry of A's mean row.
+inline constexpr std::array merge_ways{4, 5, 7, 9, 12};
+inline constexpr double ways_per_mean_entry = 1.75;
+/// The least ways where the GPU holds a thread for each row: registers are then free, and a second pass is
+/// not.
+inline constexpr int small_product_ways = 9;
+/// Maximum products and entries of C in a short row. Past these, one thread's serial merge holds up its warp,
+/// and the warp's rows do not fit its shared memory.
+inline constexpr int short_row_products = 160;
+inline constexpr int short_row_nnz = 32;
 /// Entries per row of A and of B up to which the symbolic phase compares all pairs of columns instead of
 /// merging.
 inline constexpr int max_compared_ways = 5;
@@ -65,6 +70,8 @@ inline constexpr int table_slots = 512;
 inline constexpr int max_table_words = 384;
 /// Insertions per row above which the row goes to a block instead.
 inline constexpr int max_hashed_words = 8 * 1024;
+/// Entries of A above which it does too: a warp waits for memory three times for each 32.
+inline constexpr int max_hashed_entries = 384;
 
 /// Pairs of neighbouring entries of B that are sampled, and the fraction of them that must fall into one word
 /// for B to count as clustered.
@@ -90,17 +97,41 @@ inline constexpr int min_kept_words = 16;
 /// saves launches.
 inline constexpr int order_threads = 512;
 
-// ---- Scattered rows
+// ---- Sorted rows
 
-inline constexpr int scattered_warps = 4;
-/// Maximum products in a scattered row. Sixteen keys a lane are what registers hold without costing
-/// occupancy.
-inline constexpr int max_scattered_products = 512;
-/// Products per row up to which a sort is so cheap that it wins at any compression ratio.
-inline constexpr int always_scattered_products = 64;
-/// Products per word or column of C above which sorting words beats sorting products.
-inline constexpr int scattered_products_per_place = 4;
+/// Terms that a thread holds, and that the largest team does. More would spill registers, or not fit shared
+/// memory twice.
+inline constexpr int sorted_products_per_thread = 8;
+inline constexpr int max_sorted_products = 4096;
+/// Threads per block, where a row has a warp or less.
+inline constexpr int small_team_threads = 128;
+/// Terms of one sum that are added as they are found. A longer run is measured first, so that its loads
+/// overlap.
+inline constexpr int max_unmeasured_run = 8;
+/// Keys in a thread's buckets above which a bitonic sort is quicker than counting within each bucket.
+inline constexpr int max_bucket_keys = 384;
+/// The part of a batch that a range of columns aims to fill, and how much wider than the last it may be.
+inline constexpr float aimed_batch_load = 0.85F;
+inline constexpr float max_range_growth = 8;
+/// Maximum products per row in the lightest split bin, and in the lightest relayed one.
+inline constexpr int lightest_split_products = 16 * 1024;
 
+/// Products per word of the row up to which a sort beats a hash table, and products per row up to which it
+/// does at any compression ratio.
+inline constexpr int max_sorted_compression = 3;
+inline constexpr int always_sorted_products = 64;
+
+/// Maximum products in a light row, which a few lanes count where a warp would mostly wait. They get a pass
+/// of their own if one listed row in so many is light, and they are at least so many.
+inline constexpr int max_light_products = 128;
+inline constexpr int rows_per_light_row = 8;
+inline constexpr int min_light_rows = 8192;
+
+/// Entries of a copied row that one warp takes.
+inline constexpr int copied_piece_entries = 1024;
+
+/// Maximum products in a row that a warp counts through its Bloom filter.
+inline constexpr int max_filtered_products = 512;
 /// Bits of the symbolic phase's Bloom filter, and the hits in it that are compared with all other products.
 /// With more hits, sorting is quicker.
 inline constexpr int filter_bits = 16 * 1024;
@@ -112,7 +143,7 @@ inline constexpr int max_suspects = 24;
 inline constexpr int lightest_bitmap_products = 4096;
 /// Words in a tile of the symbolic phase, which must fit `block_shared_bytes`.
 inline constexpr int max_bitmap_words = 7 * 1024;
-/// A row with more products than a scattered one skips the hash table if B's width, in words per product, is
+/// A row with more products than the filter takes skips the hash table if B's width, in words per product, is
 /// at most the first and its mean segment has at least the second's entries, unless compressing B shrinks its
 /// work by the third's factor.
 inline constexpr int unhashed_words_per_product = 4;
@@ -124,14 +155,13 @@ inline constexpr int fitting_min_shrinkage = 2;
 /// Products per word from which storing a bitmap for the numeric phase beats marking it again.
 inline constexpr int products_per_kept_bitmap_word = 2;
 
-/// Mean entries per row of B, over a bin's products, below which the warp kernel (strips) runs. The block
-/// kernel pays one barrier per row of B.
-inline constexpr int min_b_row_nnz_for_block_kernel = 16;
 /// Warps per block, for most rows and for light ones: those with up to `light_row_entries` entries of A.
 /// Small blocks wait less at their barriers, and large ones split B's rows less finely.
 inline constexpr int max_bitmap_warps = 8;
 inline constexpr int light_bitmap_warps = 4;
 inline constexpr int light_row_entries = 64;
+/// Warps per block of the symbolic phase, where pieces are too few to fill the GPU otherwise.
+inline constexpr int max_counting_warps = 16;
 /// Bytes of shared memory per warp. With `resident_warps`, that is all of a Hopper multiprocessor's: wide
 /// tiles gain more than L1.
 inline constexpr int tile_bytes_per_warp = 6784;
@@ -140,14 +170,15 @@ inline constexpr int max_tile_words = 4095;
 /// Factor on the number of tiles. Entries are never spread quite evenly, and a tile that overflows lists its
 /// steps twice.
 inline constexpr float tile_slack = 1.06F;
+/// Steps that a warp of a relay fetches and adds in one turn.
+inline constexpr int relay_steps = 8;
 inline constexpr int marking_steps_in_flight = 8;
 inline constexpr int adding_steps_in_flight = 4;
 /// Mean columns per word from which a warp expands each word into column indices; below it, a thread does.
 inline constexpr int min_dense_word_columns = 12;
 
-/// Words to clear and scan, fixed and per product, above which a bitmap loses to a sort.
+/// Words that cost less to clear and scan than finding a row's span would.
 inline constexpr int free_bitmap_words = 2048;
-inline constexpr int bitmap_words_per_product = 2;
 /// Products in one block's piece of a row: enough to pay for finding the piece in B's rows, and few enough
 /// that the pieces in flight share their part of B in L2.
 inline constexpr int min_piece_products = 8 * 1024;
@@ -158,30 +189,54 @@ inline constexpr int pieces_per_block = 4;
 /// Entries of B for each cell of its index, as a power of two: a cell's columns share a sector or two.
 inline constexpr int index_cell_shift = 2;
 
-/// Threads of the block that sorts a sparse row: as few as keep sixteen keys each, but four warps at least.
-inline constexpr int sorted_keys_per_thread = 16;
-inline constexpr int min_sorting_threads = 128;
+/// Columns that are sampled for the quantiles at which pieces are cut; one in so many is spread evenly
+/// instead. Within this share of B's width from even quantiles, the difference is taken for noise.
+inline constexpr int quantile_samples = 512;
+inline constexpr int samples_per_even_one = 8;
+inline constexpr float max_even_deviation = 0.1F;
+/// Products per entry of A that each piece must have, to pay for its searches.
+inline constexpr int min_piece_segment = 16;
+inline constexpr int min_relayed_piece_segment = 3;
+/// Entries of A that a warp samples in a row that has more than a block sorts.
+inline constexpr int sampled_entries = 512;
+
+/// What a long row costs, in picoseconds of an H100. Only the ratios matter.
+namespace cost {
+inline constexpr float tiled_product = 5;
+inline constexpr float tiled_segment = 300;
+inline constexpr float relayed_product = 22;
+inline constexpr float relayed_segment = 150;
+inline constexpr float bitmap_word = 10;
+inline constexpr float tile_entries = 6000;  ///< Not a time: the sums of one tile.
+inline constexpr float sorted_product = 24;
+inline constexpr float trimmed_segment =
+    150;  ///< For each range of a split row, with those that are tried in vain.
+inline constexpr float hub_product = 130;
+inline constexpr float mean_product = 8;  ///< In rows of any other kind.
+
+// What one block takes for the longest row, which nothing hides if the product is small.
+inline constexpr float serial_tiled_entry = 250'000;
+inline constexpr float serial_relayed_product = 2500;
+inline constexpr float serial_relayed_entry = 8000;
+inline constexpr float serial_split_entry = 250'000;
+inline constexpr float hub_start = 150e6;
+}  // namespace cost
 
 // ---- Hubs
 
-/// Entries of A that may make a row a hub, if it is also `hub_entries_over_mean` times the mean or one of the
-/// few longest.
-inline constexpr int hub_entries = 8 * 1024;
-inline constexpr int hub_entries_over_mean = 8;
-/// Maximum hubs. More such rows fill the GPU as they are.
-inline constexpr int max_hubs = 64;
-/// Terms sorted at once: a smaller batch is all launches, and a larger one gains nothing.
+/// Terms sorted at once: a smaller batch is all launches, and a larger one gains nothing. Keeping the sorted
+/// keys for the numeric phase is worth batches of the third size.
 inline constexpr int min_hub_batch = 32 * 1024;
-inline constexpr int max_hub_batch = 4 * 1024 * 1024;
+inline constexpr int max_hub_batch = 16 * 1024 * 1024;
+inline constexpr int min_kept_hub_batch = 1024 * 1024;
+/// Batches that a row with all of B's entries may take, each of which searches all its segments.
+inline constexpr int max_hub_parts = 128;
+/// Products that a warp expands after one search of the whole batch.
+inline constexpr int hub_warp_products = 256;
 /// Terms of one sum from which a whole warp fetches them, and the terms that each lane fetches at once.
-inline constexpr int min_shared_hub_terms = 256;
+inline constexpr int min_shared_hub_terms = 48;
 inline constexpr int hub_terms_in_flight = 8;
-/// Rough costs in nanoseconds, which decide between the hubs' kernels and those for long rows: a warp's pace
-/// along a row of A, one entry's share of one strip, a hub's launches, and one sorted product.
-inline constexpr double serial_entry_cost = 150;
-inline constexpr double strip_entry_cost = 0.05;
-inline constexpr double hub_launch_cost = 200'000;
-inline constexpr double hub_product_cost = 0.15;
+inline constexpr int hub_add_warps = 4;
 
 // ---- Strips
 
@@ -203,6 +258,8 @@ inline constexpr int min_strip_products = 2048;
 /// Factor by which the steps may grow if each takes only one row of B, so that its adds need not be
 /// serialized.
 inline constexpr float max_padding = 1.5F;
+/// Segments in a step above which it pays to find the lanes that meet, so that only those take turns.
+inline constexpr int max_serialized_segments = 5;
 
 // ---- Subwarps
 
@@ -215,27 +272,31 @@ inline constexpr int subwarp_steps_in_flight = 8;
 /// Entries and words of a row of C that a subwarp's shared memory holds. More would leave too little L1.
 inline constexpr int max_subwarp_entries = 64;
 inline constexpr int max_subwarp_words = 16;
-/// Maximum entries of A per row: a warp lasts as long as the longest of its rows.
-inline constexpr int max_subwarp_segments = 512;
 /// Rows per resident warp below which strips take them instead. Subwarps make a quarter of the warps that
 /// strips do.
 inline constexpr int min_subwarp_rows_per_warp = 2;
 
 // ---- The bitmap index
 
-inline constexpr int bitmap_index_count_warps = 16;
+/// Masks that a thread of the symbolic phase reads, if the block is not too large for that.
+inline constexpr int bitmap_index_masks_per_thread = 16;
+inline constexpr int max_bitmap_index_count_threads = 1024;
 inline constexpr int bitmap_index_warps = 4;
+inline constexpr int bitmap_index_page_words = 4;
 inline constexpr int bitmap_index_steps_in_flight = 8;
 /// Maximum width of B, in words. Each warp adds up the popcounts of the words before its own.
-inline constexpr int max_bitmap_index_words = 256;
+inline constexpr int max_bitmap_index_words = 2048;
 /// Minimum mean entries per row of A, and minimum nnz(A) / rows(B). A warp takes 32 entries of A at a time,
 /// and B's rows must be read often enough to pay for their index.
 inline constexpr int min_bitmap_index_row_entries = 16;
 inline constexpr int min_bitmap_index_reuse = 2;
-/// Mean entries of B per word from which these kernels beat binning, since a whole warp's step adds one word.
-/// With at most `few_bitmap_index_steps` steps the longest row decides, and one entry is enough.
-inline constexpr int min_bitmap_index_word_entries = 8;
+/// Mean products per step from which these kernels beat binning, where a whole warp's step adds one word of
+/// one row of B. With at most `few_bitmap_index_steps` steps the longest row decides, and one product is
+/// enough.
+inline constexpr double min_bitmap_index_step_products = 3.5;
 inline constexpr int few_bitmap_index_steps = 2 * 1024 * 1024;
+/// A may name B's long rows so much more often than the others, which a sample then finds out.
+inline constexpr double max_bitmap_index_skew = 8;
 
 // ---- Masks
 

@@ -10,6 +10,15 @@ namespace rowmill::spgemm::gpu {
 
 inline constexpr unsigned all_lanes = ~0U;
 
+/// The most warps that a multiprocessor holds.
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+inline constexpr int max_resident_warps = 64;
+#elif __CUDA_ARCH__ > 800
+inline constexpr int max_resident_warps = 48;
+#else
+inline constexpr int max_resident_warps = 32;
+#endif
+
 /// 2^32 over the golden ratio: its multiples spread evenly, and fall in step with nothing.
 inline constexpr unsigned golden_ratio = 2654435769U;
 

@@ -1,49 +1,65 @@
-// The GPU's classes and launch choices, which need no GPU.
-#include "spgemm/gpu/schedule.hpp"
-
+// The GPU's bins and launch choices, which need no GPU.
 #include <gtest/gtest.h>
 
 #include <set>
+
+#include "spgemm/gpu/hub_batches.hpp"
+#include "spgemm/gpu/long_row_schedule.hpp"
 
 namespace rowmill::spgemm::gpu {
 namespace {
 
 constexpr device_limits h100{.multiprocessors = 132, .shared_bytes_per_block = 227 * 1024};
 
-TEST(gpu_classes, follow_products_words_and_span) {
-  EXPECT_TRUE(is_short(8, 56));
-  EXPECT_FALSE(is_short(9, 9));
-  EXPECT_FALSE(is_short(1, 1000));
-  EXPECT_EQ(bin_of_hashed_row(16, 256, 256, 255, 31'250, 64), scattered_medium);
-  EXPECT_EQ(bin_of_hashed_row(16, 256, 256, 255, 1 << 20, 64), rehashed_wide);
-  EXPECT_EQ(bin_of_hashed_row(27, 729, 125, 30, 1200, 48), kept_narrow);
-  EXPECT_EQ(bin_of_hashed_row(27, 729, 125, 50, 1200, 48), rehashed_narrow);
-  EXPECT_EQ(bin_of_hashed_row(81, 6561, 375, 37, 500, 64), kept_wide);
-  EXPECT_EQ(bin_of_hashed_row(81, 500, 27, 9, 300, 64), kept_small);
-  EXPECT_EQ(bin_of_hashed_row(81, 500, 27, 9, 300, 0), rehashed_narrow);
-  EXPECT_EQ(bin_of_long_row(2000, 1000), bitmap_lightest);
-  EXPECT_EQ(bin_of_long_row(2000, 1'000'000), sparse_medium);
-  EXPECT_EQ(bin_of_long_row(INT32_MAX, 1'000'000), bitmap_heaviest);
+TEST(gpu_bins, follow_products_entries_and_words) {
+  EXPECT_TRUE(is_short(81, 25));
+  EXPECT_FALSE(is_short(40, 40));
+  EXPECT_FALSE(is_short(1000, 10));
+  EXPECT_EQ(capacity_of(bin_of_hashed_row(16, 256, 256, 255, 64)), 256);
+  EXPECT_EQ(bin_of_hashed_row(16, 600, 256, 255, 64), rehashed_wide);
+  EXPECT_EQ(bin_of_hashed_row(27, 729, 125, 30, 48), kept_narrow);
+  EXPECT_EQ(bin_of_hashed_row(27, 729, 125, 50, 48), rehashed_narrow);
+  EXPECT_EQ(bin_of_hashed_row(81, 6561, 375, 37, 64), kept_wide);
+  EXPECT_EQ(bin_of_hashed_row(81, 500, 27, 9, 64), kept_small);
+  EXPECT_EQ(bin_of_hashed_row(81, 500, 27, 9, 0), rehashed_narrow);
 }
 
-TEST(gpu_classes, keep_from_the_table_what_a_bitmap_does_better) {
+TEST(gpu_bins, give_a_long_row_its_cheapest_method_among_those_that_fit) {
+  constexpr bin_limits roomy{.sorted_products = 4096, .hub_entries = 1'000'000};
+  EXPECT_EQ(bin_of_long_row(20, 2000, 1000, roomy), bitmap_lightest);
+  EXPECT_EQ(bin_of_long_row(20, INT32_MAX, 1'000'000, roomy), bitmap_heaviest);
+  EXPECT_EQ(capacity_of(bin_of_long_row(20, 2000, 1'000'000, roomy)), 2048);
+  EXPECT_EQ(bin_of_long_row(20, 5000, 1'000'000, roomy), split_lightest);
+  EXPECT_EQ(bin_of_long_row(20, 3000, 1'000'000, {.sorted_products = 2048}), split_lightest);
+  EXPECT_EQ(bin_of_long_row(5000, 10'000, 100, roomy), relayed_lightest);
+  EXPECT_EQ(bin_of_long_row(5000, 10'000, 1'000'000, roomy), hub_bin);
+  EXPECT_EQ(bin_of_long_row(5000, 10'000, 1'000'000, {.sorted_products = 4096}), relayed_lightest);
+}
+
+TEST(gpu_bins, sort_no_more_than_the_card_holds) {
+  const window_patterns window{{}, {}, type_id::complex128};
+  EXPECT_EQ(limits_of_bins(window, 0, h100).sorted_products, tuning::max_sorted_products);
+  EXPECT_EQ(limits_of_bins(window, 0, {40, 64 * 1024}).sorted_products, 2048);
+}
+
+TEST(gpu_bins, keep_from_the_table_what_a_bitmap_does_better) {
   EXPECT_TRUE(is_long(40, 2000, 2000, 20'000));
   EXPECT_FALSE(is_long(40, 500, 500, 20'000)) << "scattered";
   EXPECT_FALSE(is_long(40, 2000, 2000, 2'000'000)) << "too wide";
   EXPECT_FALSE(is_long(40, 2000, 300, 20'000)) << "packs well";
   EXPECT_FALSE(is_long(27, 729, 260, 46'656)) << "packs well enough, and fits";
-  EXPECT_FALSE(is_long(400, 2000, 2000, 20'000)) << "short segments";
+  EXPECT_FALSE(is_long(300, 2000, 2000, 20'000)) << "short segments";
   EXPECT_TRUE(is_long(4000, 20'000, 20'000, 2'000'000));
 }
 
 bitmap_plan bitmaps_of(const row_histogram& found, std::int64_t cols, std::size_t spare_bytes) {
-  return plan_bitmaps({{.rows = 103}, {.cols = cols}}, found, spare_bytes, h100);
+  return plan_bitmaps({{.rows = 103}, {.cols = cols}}, found, {}, spare_bytes, h100);
 }
 
 row_histogram mixed_rows() {
   row_histogram found;
-  found.bins[bitmap_heaviest] = {3, 9'000'000, 120'000, 9000};
-  found.bins[bitmap_lightest] = {100, 200'000, 150'000, 2000};
+  found.bins[bitmap_heaviest] = {.rows = 3, .products = 9'000'000, .nnz = 120'000, .entries = 9000};
+  found.bins[bitmap_lightest] = {.rows = 100, .products = 200'000, .nnz = 150'000, .entries = 2000};
   found.bins[kept_wide] = {7, 40'000, 2'100};
   found.bins[kept_narrow] = {50, 30'000, 5'000};
   return found;
@@ -82,34 +98,52 @@ TEST(gpu_schedule, leaves_small_rows_to_strips_while_they_are_few) {
   EXPECT_EQ(plan_narrow_strips(found, h100).work.tasks, 0);
 }
 
-TEST(gpu_schedule, makes_an_atlas_where_words_are_full_or_steps_few) {
-  const auto pays = [](std::int64_t rows, std::int64_t inner, std::int64_t nnz,
+TEST(gpu_schedule, makes_a_bitmap_index_where_words_are_full_or_steps_few) {
+  const auto pays = [](std::int64_t rows, std::int64_t inner, std::int64_t nnz, double segment = 0,
                        std::size_t bytes = SIZE_MAX) {
-    return bitmap_index_pays({{.rows = rows, .nnz = nnz}, {.rows = inner, .cols = rows, .nnz = nnz}}, bytes);
+    return bitmap_index_pays({{.rows = rows, .nnz = nnz}, {.rows = inner, .cols = rows, .nnz = nnz}}, bytes,
+                             [&] { return segment; });
   };
   EXPECT_TRUE(pays(500, 1100, 24'000));
-  EXPECT_FALSE(pays(500, 1100, 24'000, 100'000));
+  EXPECT_FALSE(pays(500, 1100, 24'000, 0, 100'000));
   EXPECT_FALSE(pays(500, 1100, 12'000));
-  EXPECT_FALSE(pays(2000, 20'000, 4'000'000));
+  EXPECT_FALSE(pays(2000, 20'000, 2'000'000, 100));
+  EXPECT_TRUE(pays(2000, 20'000, 2'000'000, 500)) << "A names the long rows";
   EXPECT_TRUE(pays(2000, 20'000, 12'000'000));
-  EXPECT_FALSE(pays(20'000, 2000, 40'000'000)) << "too wide";
+  EXPECT_FALSE(pays(70'000, 2000, 140'000'000)) << "too wide";
 }
 
-TEST(gpu_schedule, calls_hubs_only_the_rows_that_stand_out) {
-  EXPECT_EQ(min_hub_entries({.rows = 10'000'000, .nnz = 100'000'000}), tuning::hub_entries);
-  EXPECT_EQ(min_hub_entries({.rows = 1000, .nnz = 10'000'000}), 80'000);
-  EXPECT_LT(min_hub_entries({.rows = 1, .nnz = 1'000'000}), 1'000'000);
+TEST(gpu_schedule, takes_a_bin_another_way_if_one_row_would_keep_the_gpu_waiting) {
+  const auto choice = [](tally rows, int entries, int hub_entries) {
+    row_histogram found;
+    found.bins[bitmap_heaviest] = {.rows = rows,
+                                   .products = rows * entries * 50,
+                                   .max_size = entries * 50,
+                                   .entries = rows * entries,
+                                   .max_entries = entries};
+    const auto [hubs, relayed] =
+        choose_for_long_rows({{}, {.cols = 5000}}, found, {4096, hub_entries}, 1 << 30);
+    return std::pair{has_bin(hubs, bitmap_heaviest), has_bin(relayed, bitmap_heaviest)};
+  };
+  EXPECT_EQ(choice(10'000, 500, 1 << 20), std::pair(false, false));
+  EXPECT_EQ(choice(1, 500, 1 << 20), std::pair(false, true));
+  EXPECT_EQ(choice(1, 50'000, 1 << 20), std::pair(true, false));
+  EXPECT_EQ(choice(1, 50'000, 0), std::pair(false, true));
 }
 
-TEST(gpu_schedule, leaves_long_rows_of_short_segments_to_strips) {
-  row_histogram found = mixed_rows();
-  found.bins[bitmap_lightest].entries = 20'000;
-  const auto tiles = plan_tiles(found, bitmaps_of(found, 60'000, 1 << 20).work, h100);
-  EXPECT_TRUE(tiles[0].sums);
-  EXPECT_FALSE(tiles[1].sums);
-  const std::set<int> rows = rows_covered(plan_wide_strips(found, h100).work);
-  EXPECT_EQ(rows.size(), 107);
-  EXPECT_EQ(*rows.begin(), 3);
+TEST(gpu_schedule, launches_a_sorted_bin_of_few_rows_with_the_larger_one) {
+  const auto launches = [](tally small_rows) {
+    row_histogram found;
+    found.bins[sorted_largest] = {.rows = 5, .max_size = 3000};
+    found.bins[sorted_smallest] = {.rows = small_rows};
+    std::vector<std::pair<int, int>> rows_and_threads;
+    for (const sorted_plan& plan : plan_sorted_rows({.cols = 1000}, found, false, h100)) {
+      if (plan.rows.rows > 0) rows_and_threads.emplace_back(plan.rows.rows, plan.threads);
+    }
+    return rows_and_threads;
+  };
+  EXPECT_EQ(launches(100), (std::vector{std::pair{105, 384}}));
+  EXPECT_EQ(launches(100'000), (std::vector{std::pair{5, 384}, std::pair{100'000, 32}}));
 }
 
 TEST(gpu_schedule, cuts_heavy_rows_only_as_far_as_scratch_allows) {
@@ -129,7 +163,7 @@ TEST(gpu_schedule, keeps_bitmaps_only_where_they_fit_and_pay) {
 TEST(gpu_schedule, fills_heavy_and_light_rows_in_blocks_that_fit_the_card) {
   const task_list work = bitmaps_of(mixed_rows(), 60'000, 1 << 20).work;
   for (const int kilobytes : {48, 64, 227}) {
-    const auto plans = plan_tiles(mixed_rows(), work, {132, kilobytes * 1024});
+    const auto plans = plan_tiles(mixed_rows(), work, 0, {132, kilobytes * 1024});
     const tile_plan& heavy = plans[0];
     const tile_plan& light = plans[1];
     EXPECT_EQ(light.tasks, 100);
@@ -140,7 +174,7 @@ TEST(gpu_schedule, fills_heavy_and_light_rows_in_blocks_that_fit_the_card) {
 }
 
 TEST(gpu_schedule, cuts_tiles_whose_marks_and_even_sums_fit_the_pool) {
-  const tile_plan plan = plan_tiles(mixed_rows(), bitmaps_of(mixed_rows(), 60'000, 0).work, h100)[1];
+  const tile_plan plan = plan_tiles(mixed_rows(), bitmaps_of(mixed_rows(), 60'000, 0).work, 0, h100)[1];
   for (const int words : {1, 100, 3000, 3100, 70'000, 1 << 26}) {
     for (const double density : {0.001, 0.3, 8.0, 31.0}) {
       const int nnz = static_cast<int>(words * density) + 1;
@@ -176,16 +210,36 @@ TEST(gpu_schedule, packs_and_keeps_words_only_where_they_fit_and_pay) {
   EXPECT_FALSE(plan_hashing(mesh, found, false, 10'000'000, h100).pack_b);
 }
 
-TEST(gpu_schedule, gives_hubs_their_own_kernels_where_those_fit_and_pay) {
-  window_patterns graph{{}, {.rows = 1'000'000, .cols = 1'000'000, .nnz = 3'000'000}, type_id::float64};
-  row_histogram found{.hub_count = 1,
-                      .hubs = {{.first_entry = 0, .entries = 1'000'000, .row = 0, .products = 0, .nnz = 0}}};
-  EXPECT_FALSE(plan_hubs(graph, found, 4'000'000, h100));
-  for (const std::size_t spare : {6'000'000, 50'000'000, 1'000'000'000}) {
-    EXPECT_LE(plan_hubs(graph, found, spare, h100).value_or(hub_plan{.bytes = SIZE_MAX}).bytes, spare);
+TEST(gpu_schedule, batches_hubs_within_their_scratch) {
+  const window_patterns graph{
+      {}, {.rows = 1'000'000, .cols = INT32_MAX, .nnz = 3'000'000}, type_id::complex128};
+  EXPECT_EQ(max_hub_entries(graph, 500'000), 0);
+  for (const std::size_t bytes : {3'000'000, 50'000'000, 1'000'000'000}) {
+    const int entries = std::min(100'000, max_hub_entries(graph, bytes));
+    const int products = std::min(300'000, max_hub_products(graph, entries, bytes));
+    ASSERT_GE(products, entries);
+    std::vector<hub_part> parts;
+    for (int part = 0; part < 60; ++part)
+      parts.push_back({.first_entry = 0,
+                       .row = part * 9 / 10,
+                       .entries = entries >> (part % 3),
+                       .first_column = 0,
+                       .last_column = 0,
+                       .products = products >> (part % 4)});
+    const hub_plan plan = plan_hubs(graph, parts, bytes);
+    EXPECT_LE(plan.bytes, bytes);
+    EXPECT_EQ(plan.keeps_keys, bytes > 50'000'000);
+    int next = 0;
+    for (const hub_batch& batch : plan.batches) {
+      EXPECT_EQ(std::exchange(next, next + batch.parts), batch.first_part);
+      EXPECT_LE(batch.first_key + batch.products, plan.keys);
+      for (int part = batch.first_part + 1; part < next; ++part) {
+        EXPECT_NE(parts[part].row, parts[part - 1].row);
+        EXPECT_EQ(parts[part].products_before, parts[part - 1].products_before + parts[part - 1].products);
+      }
+    }
+    EXPECT_EQ(next, 60);
   }
-  graph.b = {.rows = 1'000'000, .cols = 2000, .nnz = 2'000'000'000};
-  EXPECT_FALSE(plan_hubs(graph, found, 1'000'000'000, h100)) << "strips suit a dense B";
 }
 
 TEST(gpu_schedule, stages_short_rows_within_shared_memory) {
