@@ -11,8 +11,8 @@ rowmill_add_tests(spgemm_options_tests
   stages/options_test.cpp stages/overflow_test.cpp stages/scores_test.cpp)
 
 rowmill_add_tests(spgemm_cpu_tests
-  cpu/accumulators_test.cpp cpu/back_end.cpp cpu/flagged_sums_test.cpp cpu/partition_test.cpp
-  cpu/repeated_rows_test.cpp cpu/scratch_test.cpp cpu/semirings_test.cpp)
+  cpu/accumulators_test.cpp cpu/back_end.cpp cpu/flagged_sums_test.cpp cpu/lane_rows_test.cpp
+  cpu/partition_test.cpp cpu/repeated_rows_test.cpp cpu/scratch_test.cpp cpu/semirings_test.cpp)
 
 rowmill_add_tests(spgemm_gpu_tests gpu/schedule_test.cpp)
 if(ROWMILL_CUDA)

@@ -1,5 +1,6 @@
 rowmill_add_together(cpu_rows
-  dense_rows.cpp diagonal_rows.cpp pieces.cpp repeated_rows.cpp scattered_rows.cpp short_rows.cpp task.cpp)
+  dense_rows.cpp diagonal_rows.cpp lane_rows.cpp pieces.cpp repeated_rows.cpp row_group.cpp scattered_rows.cpp
+  short_rows.cpp task.cpp)
 rowmill_add_together(cpu_products
   largest.cpp masked.cpp masked_rows.cpp partition.cpp prefetch.cpp product.cpp task_list.cpp word_masks.cpp
   workspace.cpp)

@@ -17,6 +17,9 @@ std::int64_t diagonal_rows(task& work, std::int64_t row, std::int64_t limit);
 std::int64_t repeated_rows(task& work, std::int64_t row, std::int64_t limit);
 std::int64_t short_rows(task& work, std::int64_t row, std::int64_t limit);
 
+/// Takes a whole group, which must lie before the limit, or nothing.
+std::int64_t lane_rows(task& work, std::int64_t row);
+
 /// A short row's key holds a column and a position, so B must have no more columns than this.
 inline constexpr std::int64_t max_short_row_columns = UINT32_MAX >> tuning::short_row_bits;
 

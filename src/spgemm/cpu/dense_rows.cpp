@@ -32,6 +32,11 @@ ROWMILL_LEAF void mark_columns(bitmap marks, const std::int32_t* b_columns, std:
   }
 }
 
+ROWMILL_LEAF std::int64_t list_columns(const right_pattern& b, const product_list& list,
+                                       std::span<const segment> segments, later_rows later) {
+  return list_segments(list_writer{b, list, no_terms{}}, segments, later, 0);
+}
+
 template <bool Flagged>
 ROWMILL_LEAF void mark_masks(bitmap marks, word_list b_words, std::span<const segment> segments) {
   if constexpr (Flagged) {
@@ -128,7 +133,13 @@ std::int64_t mark_piece(const task& work, const piece& part, std::int64_t words,
     } else {
       marked += part.entries > tuning::batch_entries ? locate(work, part, first_entry, batch) : part.products;
       if (words <= tuning::words_per_flag * part.products) marks.flags = nullptr;
-      compiled<Level, mark_columns<true>>(marks, b.columns, batch, rows_after(work, part, first_entry));
+      const later_rows later = rows_after(work, part, first_entry);
+      if (is_worth_listing(work, part)) {
+        const segment all{0, compiled<Level, list_columns>(b, work.space.list, batch, later)};
+        compiled<Level, mark_columns<true>>(marks, work.space.list.columns, {&all, 1}, {});
+      } else {
+        compiled<Level, mark_columns<true>>(marks, b.columns, batch, later);
+      }
     }
   }
   return marked;
@@ -143,11 +154,7 @@ row_pattern pattern_of(task& work, const piece& part) {
   workspace& space = work.space;
   bitmap marks{space.marks.words, space.marks.flags, part.span.first / word_bits};
   const std::int64_t words = (part.span.end - 1) / word_bits + 1 - marks.first_word;
-  if (const std::int64_t read = words + word_bits; read > space.cleared_words) {
-    std::fill(marks.words + space.cleared_words, marks.words + read, 0);
-    std::fill(marks.flags + space.cleared_words, marks.flags + read, 0);
-    space.cleared_words = read;
-  }
+  space.clear_marks(words);
   const std::int64_t marked = mark_piece<Level>(work, part, words, marks);
   row_pattern pattern{part.row, part.within, 0, space.found};
   pattern.entries = compiled<Level, collect<Level>>(marks, words, pattern.words);

@@ -53,6 +53,7 @@ class column_edge {
       for (std::int64_t index = 0; index < window; ++index)
         below += row[start + index] < static_cast<std::int32_t>(column_) ? 1 : 0;
       if ((below > 0 || start == 0) && (below < window || start + window == length)) return start + below;
+      if (below == 0 ? row[0] >= column_ : row[length - 1] < column_) return below == 0 ? 0 : length;
     }
     return count_below(row, length, column_);
   }

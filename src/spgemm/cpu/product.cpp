@@ -22,6 +22,8 @@ struct worker_scratch {
   workspace space;
   buffer arrays;
   buffer sums;
+  buffer lanes;
+  scratch_array<row_group> group;
   scratch_array<shape_cache> known_shapes;
   scratch_array<std::uint64_t> kept;
 };
@@ -74,7 +76,7 @@ class cpu_product final : public chunked_product {
     for (task_notes& notes : notes_) notes.kept = {};
     for (worker_scratch& worker : workers_) {
       worker.kept = {};
-      if (c.values == nullptr) worker.space.cleared_sums = 0;
+      if (c.values == nullptr) worker.space.cleared_sums = worker.space.lanes.cleared_columns = 0;
     }
     pass_.masks = nullptr;
     masks_ = {};
@@ -83,7 +85,8 @@ class cpu_product final : public chunked_product {
   void refill(const window_values& values, const window_storage& c) override {
     // A fork can copy a plan in the middle of a row.
     if (std::exchange(refilling_, true)) {
-      for (worker_scratch& worker : workers_) worker.space.cleared_words = worker.space.cleared_sums = 0;
+      for (worker_scratch& worker : workers_)
+        worker.space.cleared_words = worker.space.cleared_sums = worker.space.lanes.cleared_columns = 0;
     }
     compute(phase::refill, values, c);
     refilling_ = false;
@@ -138,13 +141,34 @@ class cpu_product final : public chunked_product {
     if (!pass_.window.is_halved())
       masks_ = {exec_, pass_.window, tasks_.products(), tasks_.threads(), spare_bytes_};
     if (masks_.exist()) pass_.masks = &masks_;
+    spare_bytes_ -= masks_.bytes();
+    if (masks_.exist()) prepare_for_groups();
     const left_pattern& a = pass_.window.a;
     const std::size_t wanted = tuning::kept_bytes_per_entry * (a.offsets[a.rows] - a.offsets[0]);
-    const auto each = static_cast<std::int64_t>(std::min(wanted, spare_bytes_ - masks_.bytes()) /
-                                                sizeof(std::uint64_t) / tasks_.workers());
+    const auto each =
+        static_cast<std::int64_t>(std::min(wanted, spare_bytes_) / sizeof(std::uint64_t) / tasks_.workers());
     for (worker_scratch& worker : workers_) {
       worker.kept = {exec_, each};
       worker.space.room_to_keep = {worker.kept.data(), each};
+    }
+  }
+
+  void prepare_for_groups() {
+    const window_patterns& window = pass_.window;
+    const bool is_real = window.value_type == type_id::float32 || window.value_type == type_id::float64;
+    const std::size_t each = spare_bytes_ / tasks_.workers();
+    if (window.semiring != semiring_kind::plus_times || !is_real || each < sizeof(row_group)) return;
+    lane_space lanes = plan_lanes(window, pass_.level, *scratch_array<row_group>{exec_, 1}.data());
+    lanes.columns = std::min(lanes.columns, pass_.dense_columns);
+    while (lanes.columns > 0 && sizeof(row_group) + lanes.bytes(window.value_type) > each) lanes.columns /= 2;
+    if (lanes.columns == 0) return;
+    for (worker_scratch& worker : workers_) {
+      worker.group = {exec_, 1};
+      worker.lanes = {exec_, 1, lanes.bytes(window.value_type)};
+      lanes.group = worker.group.data();
+      lanes.lay_out(worker.lanes.data());
+      worker.space.lanes = lanes;
+      spare_bytes_ -= sizeof(row_group) + worker.lanes.bytes();
     }
   }
 
@@ -171,6 +195,7 @@ class cpu_product final : public chunked_product {
       if (worker.space.sums != nullptr || pass_.window.value_type == type_id::none) continue;
       worker.sums = {exec_, widest, size_of(pass_.window.value_type)};
       worker.space.sums = worker.sums.data();
+      worker.space.lanes.cleared_columns = 0;  // Counting cleared no sums.
     }
   }
 

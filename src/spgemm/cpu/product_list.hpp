@@ -19,8 +19,9 @@ struct product_list {
   void* terms = nullptr;            ///< Likewise.
   /// By row, then column, then position: twice a product's position, plus one if it starts an entry of C.
   std::uint32_t* order = nullptr;
-  std::uint64_t* keys = nullptr;  ///< Room to sort in, aligned for vectors.
-  std::uint64_t* spare_keys = nullptr;
+  std::uint64_t* keys = nullptr;  ///< Room to sort in, twice as long, and aligned for vectors.
+
+  [[nodiscard]] std::uint64_t* spare_keys() const { return keys + capacity + overrun; }
 };
 
 /// Segments are copied in steps, and further than they reach: a fixed length needs no branch, and the next

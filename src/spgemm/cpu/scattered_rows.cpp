@@ -32,6 +32,58 @@ std::uint64_t* radix_sort(std::uint64_t* keys, std::uint64_t* spare, std::int64_
   return keys;
 }
 
+/// The same where keys are spread evenly: one pass by their leading bits leaves so few out of order that an
+/// insertion sort finishes. Returns null if they are not.
+std::uint64_t* bucket_sort(const std::uint64_t* keys, std::uint64_t* sorted, std::uint32_t* starts,
+                           std::int64_t count, std::int64_t width) {
+  const auto scale = (static_cast<std::uint64_t>(count) << 32U) / static_cast<std::uint64_t>(width + 1);
+  const auto start_of = [&](std::uint64_t key) -> std::uint32_t& {
+    return starts[(key >> 32U) * scale >> 32U];
+  };
+  std::fill_n(starts, count, 0);
+  std::int64_t pairs = 0;
+  for (const std::uint64_t key : std::span{keys, keys + count}) pairs += start_of(key)++;
+  if (pairs > tuning::max_bucket_pairs * count) return nullptr;
+  std::exclusive_scan(starts, starts + count, starts, std::uint32_t{0});
+  for (const std::uint64_t key : std::span{keys, keys + count}) sorted[start_of(key)++] = key;
+  // The last two keys are held and ordered without a branch. Few must move further.
+  std::uint64_t lower = std::min(sorted[0], sorted[1]);
+  std::uint64_t upper = std::max(sorted[0], sorted[1]);
+  for (std::int64_t at = 2; at < count; ++at) {
+    const std::uint64_t key = sorted[at];
+    const std::uint64_t least = std::min(key, lower);
+    lower = std::min(std::max(key, lower), upper);
+    upper = std::max(key, upper);
+    std::int64_t hole = at - 2;
+    for (; hole > 0 && sorted[hole - 1] > least; --hole) sorted[hole] = sorted[hole - 1];
+    sorted[hole] = least;
+  }
+  sorted[count - 2] = lower;
+  sorted[count - 1] = upper;
+  return sorted;
+}
+
+/// How many of the listed columns differ, by a hash set in the room of the keys.
+std::int64_t count_distinct(const product_list& list, std::int64_t products) {
+  constexpr std::uint32_t golden_ratio = 2654435769U;
+  const auto size =
+      static_cast<std::uint64_t>(std::min(tuning::hash_slots_per_product * products, 4 * list.capacity));
+  auto* slots = reinterpret_cast<std::int32_t*>(list.keys);
+  std::fill_n(slots, size, -1);
+  std::int64_t distinct = 0;
+  for (const std::int32_t column : std::span{list.columns, list.columns + products}) {
+    // Two rounds of mixing, or columns that are evenly spaced could crowd together.
+    const std::uint32_t mixed = static_cast<std::uint32_t>(column) * golden_ratio;
+    std::uint64_t slot = (mixed ^ (mixed >> 16U)) * golden_ratio * size >> 32U;
+    while (std::min(static_cast<std::uint32_t>(slots[slot] ^ column),
+                    ~static_cast<std::uint32_t>(slots[slot])) != 0)
+      slot = slot + 1 < size ? slot + 1 : 0;
+    distinct += slots[slot] < 0 ? 1 : 0;
+    slots[slot] = column;
+  }
+  return distinct;
+}
+
 /// For any number of products in any span: keys of 64 bits.
 [[gnu::noinline]] std::int64_t sort_by_long_keys(const product_list& list, std::int64_t products,
                                                  column_range span) {
@@ -42,7 +94,10 @@ std::uint64_t* radix_sort(std::uint64_t* keys, std::uint64_t* spare, std::int64_
   if (products < tuning::min_radix_products) {
     std::sort(keys, keys + products);
   } else {
-    keys = radix_sort(keys, list.spare_keys, products, bits_for(span.width()));
+    std::uint64_t* sorted = products <= tuning::ample_sort_products
+                                ? bucket_sort(keys, list.spare_keys(), list.order, products, span.width())
+                                : nullptr;
+    keys = sorted != nullptr ? sorted : radix_sort(keys, list.spare_keys(), products, bits_for(span.width()));
   }
   std::int64_t entries = 0;
   std::uint64_t previous = UINT64_MAX;
@@ -122,6 +177,8 @@ std::int64_t scattered_row(const task& work, const piece& part) {
   for_each_batch(work, part, [&](const scaled_segments& batch) {
     products = work.sums.list_segments(batch, list, products);
   });
+  if (work.kind == phase::count && products <= tuning::ample_sort_products)
+    return count_distinct(list, products);
   const std::int64_t entries = sort_products(work.level, list, products, part.span);
   if (work.kind != phase::count) work.add_in_order(products, {work.slot, entries});
   return entries;

@@ -32,6 +32,7 @@ class row_walker {
       if (const std::int64_t done = repeated_rows(work_, row, limit); done > 0) return done;
     }
     if (const std::int64_t done = any_short_rows(row, limit); done > 0) return done;
+    if (const std::int64_t done = any_lane_rows(row, limit); done > 0) return done;
     if (work_.kind == phase::count && repeats_previous_pattern(work_, row)) {
       work_.slot += work_.last_dense.entries;
     } else {
@@ -54,6 +55,14 @@ class row_walker {
     return end == row ? 0 : short_rows(work_, row, end);
   }
 
+  std::int64_t any_lane_rows(std::int64_t row, std::int64_t limit) {
+    if (work_.space.lanes.columns == 0 || row < next_group_ || row + group_rows > limit) return 0;
+    const std::int64_t done = lane_rows(work_, row);
+    ungrouped_rows_ = done > 0 ? 0 : std::min((2 * ungrouped_rows_) + 1, tuning::max_ungrouped_rows);
+    next_group_ = row + ungrouped_rows_;
+    return done;
+  }
+
   [[nodiscard]] bool is_short(std::int64_t row) const {
     const left_pattern& a = work_.window.a;
     std::int64_t products = 0;
@@ -66,7 +75,7 @@ class row_walker {
 
   void compute(const piece& part) {
     if (part.products == 0) return;
-    const bool fits_list = part.products <= work_.space.list.capacity;
+    const bool fits_list = part.products <= sorted_at_once(part);
     const bool fits_dense = part.span.width() <= work_.dense_columns;
     if (!fits_list && !fits_dense && part.entries > 1) return divide(part);
 
@@ -82,6 +91,11 @@ class row_walker {
     products_meet_ = part.products >= tuning::meeting_products * entries;
   }
 
+  [[nodiscard]] std::int64_t sorted_at_once(const piece& part) const {
+    return std::min(work_.space.list.capacity,
+                    std::max(tuning::ample_sort_products, part.entries * tuning::sorted_products_per_entry));
+  }
+
   [[nodiscard]] bool is_scattered(const piece& part) const {
     const bool sorts_cheaply = part.products <= tuning::max_network_products && !products_meet_;
     return part.span.width() >=
@@ -93,7 +107,7 @@ class row_walker {
     const std::int64_t width = part.span.width();
     const std::int64_t products = part.products + part.products / tuning::products_per_spare_place;
     const std::int64_t pieces =
-        std::min((width - 1) / work_.dense_columns + 1, products / work_.space.list.capacity + 1);
+        std::min((width - 1) / work_.dense_columns + 1, products / sorted_at_once(part) + 1);
     const auto edge = [&](std::int64_t index) { return part.span.first + width * index / pieces; };
     for (std::int64_t index = 0; index < pieces; ++index)
       compute(measure(work_, part.row, {edge(index), edge(index + 1)}));
@@ -115,6 +129,8 @@ class row_walker {
   // Neighbouring rows are mostly alike, so one row's outcome steers the next.
   bool trusts_short_rows_ = false;
   bool products_meet_ = false;
+  std::int64_t ungrouped_rows_ = 0;
+  std::int64_t next_group_ = 0;
 };
 
 }  // namespace

@@ -101,6 +101,10 @@ inline constexpr std::int64_t trusted_short_rows = 16;
 inline constexpr std::int64_t max_network_products = 2048;
 /// Products per row below which a comparison sort is done before a radix sort has cleared its counters.
 inline constexpr std::int64_t min_radix_products = 96;
+/// Pairs of keys in one bucket, per key, up to which an insertion sort beats the passes of a radix sort.
+inline constexpr std::int64_t max_bucket_pairs = 4;
+/// Slots of the hash set that counts a row, per product. A probe that goes on is mispredicted.
+inline constexpr std::int64_t hash_slots_per_product = 8;
 /// Columns spanned per product from which a row is sorted: a dense accumulator would miss the cache.
 inline constexpr std::int64_t scattered_columns = 128;
 /// The same at any compression ratio: the products are sorted sooner than the bitmap's flags are scanned.
@@ -110,6 +114,9 @@ inline constexpr std::int64_t hypersparse_columns = 8192;
 inline constexpr std::int64_t meeting_products = 2;
 /// Products sorted at once, so that the passes of a radix sort stay within the caches.
 inline constexpr std::int64_t ample_sort_products = 1 << 16;
+/// More are sorted at once, so many for each entry of A's row, where each piece would search too many rows of
+/// B.
+inline constexpr std::int64_t sorted_products_per_entry = 32;
 /// Entries of A's row per product that there must be room to sort. Each piece of a row searches all its rows
 /// of B, and this keeps the searches within a constant factor of the products, whatever the limit on scratch.
 inline constexpr std::int64_t entries_per_sorted_product = 64;
@@ -134,6 +141,8 @@ inline constexpr int crowded_flag_words = 4;
 inline constexpr std::int64_t words_per_flag = 3;
 /// Columns whose scan costs as much as finding where one segment begins and ends.
 inline constexpr std::int64_t columns_per_bound = 512;
+/// Mean products per segment up to which a row's are listed first, so that no loop depends on their lengths.
+inline constexpr std::int64_t max_listed_segment = 12;
 /// Entries from which a segment is added by vectors, and checked for having the same columns as the next.
 inline constexpr std::int64_t min_regular_segment = 12;
 /// Consecutive columns, at a segment's start or middle, from which it is checked for runs all along. Shorter
@@ -148,10 +157,29 @@ inline constexpr std::int64_t tile_bytes = 64 << 10;
 /// unless its segments would then have fewer entries than this on average.
 inline constexpr std::int64_t min_tile_segment = 128;
 /// Marks per word from which the symbolic phase keeps a row's pattern for the numeric one.
-inline constexpr std::int64_t marks_per_kept_word = 12;
+inline constexpr std::int64_t marks_per_kept_word = 5;
 
-/// Bytes of kept patterns per entry of A: as much as A's columns, so that the peak stays close to the result.
-inline constexpr std::size_t kept_bytes_per_entry = 4;
+/// Bytes of kept patterns per entry of A: as much as A itself.
+inline constexpr std::size_t kept_bytes_per_entry = 12;
+
+// Groups of rows in the lanes of vectors.
+
+/// Rows of B that a group may name, and those after which a merge that does not seem to pay is given up.
+inline constexpr std::int64_t max_group_steps = 1536;
+inline constexpr std::int64_t judged_group_steps = 96;
+/// Rows of a group that must share each product of B, on average, and more for each vector that their sums
+/// take.
+inline constexpr double min_group_sharing = 1.75;
+inline constexpr double sharing_per_vector = 0.5;
+/// Minimum products per entry of A, since merging costs a few products for each.
+inline constexpr std::int64_t min_group_segment = 6;
+/// Columns that a sampled group may span. The sums of twice as many outgrow the last cache.
+inline constexpr std::int64_t max_group_columns = 1 << 16;
+/// Groups that are sampled, of which one in so many must pay.
+inline constexpr std::int64_t sampled_groups = 16;
+inline constexpr std::int64_t groups_per_paying_one = 4;
+/// Rows after which a group is tried again. The distance doubles with each that does not pay, up to this.
+inline constexpr std::int64_t max_ungrouped_rows = 256;
 
 // Masked products.
 

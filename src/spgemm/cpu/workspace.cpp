@@ -23,8 +23,7 @@ void for_each_array(workspace& space, workspace_limits limits, type_id value_typ
   typed(space.list.columns, products);
   place(space.list.terms, products * size_of(value_type));
   typed(space.list.order, products);
-  typed(space.list.keys, products);
-  typed(space.list.spare_keys, products);
+  typed(space.list.keys, 2 * products);
   typed(space.columns, std::max(products, tuning::batch_columns + overrun));
   typed(space.marks.words, words);
   typed(space.marks.flags, words);
@@ -63,8 +62,8 @@ workspace_limits limits_within(const window_patterns& window, std::int64_t heavi
   // A dense accumulator that spans all of B makes every row fit, so it comes first. Otherwise sorting does.
   if (window.b.cols <= tuning::max_dense_columns) grow(&workspace_limits::dense_columns, dense_width);
   if (limits.dense_columns < window.b.cols) {
-    const std::int64_t ample =
-        std::clamp<std::int64_t>(longest_row(window), tuning::ample_sort_products, INT32_MAX);
+    const std::int64_t ample = std::clamp<std::int64_t>(
+        longest_row(window) * tuning::sorted_products_per_entry, tuning::ample_sort_products, INT32_MAX);
     grow(&workspace_limits::sorted_products, std::min(ample, heaviest_row));
     grow(&workspace_limits::dense_columns, dense_width);
   }

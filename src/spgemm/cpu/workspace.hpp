@@ -1,11 +1,13 @@
 // The scratch of one thread, and how large it is made.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
 #include "spgemm/cpu/kept_patterns.hpp"
 #include "spgemm/cpu/product_list.hpp"
+#include "spgemm/cpu/row_group.hpp"
 
 namespace rowmill::spgemm::cpu {
 
@@ -31,11 +33,21 @@ struct workspace {
   word_list found;
   kept_patterns room_to_keep;
   void* sums = nullptr;  ///< Allocated apart, once counting has shown how many are needed.
+  lane_space lanes;      ///< Likewise, if rows go in groups.
 
   // Arrays are cleared only as far as rows have reached, so that unused pages stay untouched.
   std::int64_t cleared_words = 0;
   std::int64_t cleared_sums = 0;
   std::int64_t widest_strip = 0;  ///< Of those that were counted.
+
+  /// Clears the marks that a span of so many words reads.
+  void clear_marks(std::int64_t words) {
+    const std::int64_t read = words + word_bits;
+    if (read <= cleared_words) return;
+    std::fill(marks.words + cleared_words, marks.words + read, 0);
+    std::fill(marks.flags + cleared_words, marks.flags + read, 0);
+    cleared_words = read;
+  }
 };
 
 /// The limits with which any row is done in time proportional to its products, give or take a logarithm.

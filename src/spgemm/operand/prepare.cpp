@@ -23,6 +23,8 @@ constexpr std::int64_t min_renumbered_cols = std::int64_t{1} << 18;
 constexpr std::int64_t max_transposed_cols_per_nnz = 2;
 constexpr std::int64_t max_cached_cols_per_nnz = 16;  // A `prepared_matrix` pays for its transpose once.
 constexpr std::int64_t max_multiplied_cols_per_nnz = 256;
+/// For a plain product, only the CPU gains by it, and only if A names each row of B so often.
+constexpr std::int64_t min_renumbered_uses = 24;
 
 std::int64_t entries_that_fill(std::int64_t cols, std::int64_t max_cols_per_nnz) {
   return cols > min_renumbered_cols ? cols / max_cols_per_nnz : 0;
@@ -54,6 +56,8 @@ struct recipe {
   bool is_right = false;  ///< Its columns become int32. The kernels of blocks take any.
   score_kind score = score_kind::dot;
   std::int64_t line_length = 0;
+  bool is_reused =
+      false;  ///< Each entry takes part in so many products that fewer columns would repay their cost.
 
   [[nodiscard]] unsigned key() const {
     return (static_cast<unsigned>(score) << 3U) | (is_right ? 4U : 0U) | (conjugate ? 2U : 0U) |
@@ -81,12 +85,15 @@ class preparation {
     const multiply_options& options = prob.options;
     const std::int64_t length = prob.inner_size();
     const recipe left{options.transpose_a, options.conjugate_a, false, options.score, length};
-    const recipe right{options.transpose_b, options.conjugate_b, !prob.has_blocks(), options.score, length};
+    const bool is_cached = detail::matrix_cache::of(prob.b.csr) != nullptr;
+    const bool is_reused =
+        exec_.cpu() != nullptr && (is_cached || prob.a.csr.nnz / min_renumbered_uses >= length);
+    const recipe right{
+        options.transpose_b, options.conjugate_b, !prob.has_blocks(), options.score, length, is_reused};
     held_operand a{{prob.a.csr}};
     held_operand b{{prob.b.csr}};
     bool aliased = same_arrays(a.csr, b.csr);
 
-    const bool is_cached = detail::matrix_cache::of(b.csr) != nullptr;
     if (right.transposed && !left.transposed &&
         mostly_unused(length, a.csr.nnz + b.csr.nnz,
                       is_cached ? max_cached_cols_per_nnz : max_transposed_cols_per_nnz))
@@ -171,9 +178,10 @@ class preparation {
     if (steps.conjugate && is_complex(matrix.csr.value_type)) conjugate(matrix);
     if (steps.is_right) {
       const std::int64_t cols = matrix.csr.cols;
-      if (cols > INT32_MAX ||
-          mostly_unused(cols, given_nnz,
-                        is_scored ? max_transposed_cols_per_nnz : max_multiplied_cols_per_nnz)) {
+      const bool pays_for_columns = is_scored || steps.is_reused;
+      if (cols > INT32_MAX || (pays_for_columns && mostly_unused(cols, given_nnz,
+                                                                 is_scored ? max_transposed_cols_per_nnz
+                                                                           : max_multiplied_cols_per_nnz))) {
         const held_operand used = used_columns(matrix);
         renumber(matrix, used);
         matrix.labels = labels_in(used.csr);

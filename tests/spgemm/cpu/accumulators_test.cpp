@@ -195,6 +195,15 @@ TEST_P(at_each_level, scattered_rows_whose_columns_differ_only_in_the_bits_that_
   expect_right(made.a, made.cols, made.b);
 }
 
+TEST_P(at_each_level, long_scattered_rows_with_even_columns_or_crowded_ones) {
+  constexpr std::int64_t products = 3 * tuning::max_network_products;
+  operands made;
+  for (const std::int64_t distinct : {products / 20, products / 2, products * 50})
+    made.add_row(products, distinct, INT32_MAX);
+  made.add_row({stepped(1000, products), stepped(1001, 100, 2), {0, INT32_MAX - 1}});
+  expect_right(made.a, made.cols, made.b);
+}
+
 TEST_P(at_each_level, rows_between_scattered_and_dense) {
   constexpr std::int64_t products = 100;
   operands made;
