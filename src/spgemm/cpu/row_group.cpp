@@ -62,6 +62,7 @@ bool merge_rows(const window_patterns& window, const std::int64_t* offsets, cons
     last_column = std::max(last_column, b.columns[begin + length - 1]);
   }
   group.span = {first_column / word_bits * word_bits, std::int64_t{last_column} + 1};
+  min_sharing += static_cast<double>(group.span.width()) / tuning::group_columns_per_sharing;
   return products >= tuning::min_group_segment * (last + 1) && pays();
 }
 

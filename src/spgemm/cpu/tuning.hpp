@@ -171,6 +171,8 @@ inline constexpr std::int64_t judged_group_steps = 96;
 /// take.
 inline constexpr double min_group_sharing = 1.75;
 inline constexpr double sharing_per_vector = 0.5;
+/// They must be one more for every so many columns of their span, whose sums crowd the second cache.
+inline constexpr double group_columns_per_sharing = 24 * 1024;
 /// Minimum products per entry of A, since merging costs a few products for each.
 inline constexpr std::int64_t min_group_segment = 6;
 /// Columns that a sampled group may span. The sums of twice as many outgrow the last cache.
