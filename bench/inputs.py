@@ -93,7 +93,9 @@ def from_path(path: Path) -> list[Source]:
 def read_pattern(file: Path) -> sp.csr_array:
     """The stored entries with positive values, so that nothing cancels and every library keeps them all."""
     try:
-        stored = sp.coo_array(sp.load_npz(file) if file.suffix.lower() == ".npz" else scipy.io.mmread(file))
+        stored = sp.coo_array(
+            sp.load_npz(file) if file.suffix.lower() == ".npz" else scipy.io.mmread(file, spmatrix=False)
+        )
     except Exception as failure:  # SciPy's readers pass on the errors of several libraries.
         raise InputError(f"{file}: {failure}") from None
     if max(stored.shape) >= 2**31:

@@ -1,4 +1,7 @@
-"""Draws a run: for each group of products, the times above and the peak memory below."""
+"""Draws a run: for each group of products, the times above and the peak memory below.
+
+A run with products of the sweep gets their heat map instead.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,7 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from results import ROWMILL, Column, Product, Results, Run, columns_of, groups_of, peak_of
+import heat_map
+from results import GROUPS, ROWMILL, Column, Product, Results, Run, columns_of, groups_of, peak_of
 
 # rowmill's first. They stay distinct for colour-blind readers.
 COLOURS = ["#d55e00", "#0072b2", "#56b4e9", "#009e73", "#999999"]
@@ -23,7 +27,14 @@ def draw_bars(
             at + shift: height(run) for at, product in enumerate(products) if (run := column.best(product))
         }
         axes.bar(list(bars), list(bars.values()), width, color=COLOURS[index], label=column.title)
-    axes.set_xticks(range(len(products)), [product["name"] for product in products], rotation=35, ha="right")
+    axes.set_xticks(
+        range(len(products)),
+        [product["name"] for product in products],
+        rotation=60,
+        ha="right",
+        size=8,
+        rotation_mode="anchor",
+    )
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="y", color="#e5e5e5")
     axes.set_axisbelow(True)
@@ -48,8 +59,10 @@ def draw_times(axes: Axes, products: list[Product], columns: list[Column]) -> No
 def draw(results: Results, picture: Path) -> None:
     columns = columns_of(results)
     groups = groups_of(results)
+    if GROUPS["sweep"] in groups:
+        return heat_map.draw(results, picture)
     widths = [len(products) + 2 for products in groups.values()]
-    figure = Figure(figsize=(min(15, max(9, 0.5 * sum(widths))), 6), layout="constrained")
+    figure = Figure(figsize=(min(18, max(9, 0.5 * sum(widths))), 6), layout="constrained")
     grid = figure.subplots(
         2, len(groups), sharex="col", squeeze=False, width_ratios=widths, height_ratios=[3, 2]
     )

@@ -5,13 +5,14 @@ and plots of docs/performance.md, those of docs/performance-options.md and the h
 import argparse
 import json
 import re
+import statistics
 from pathlib import Path
 
 import plot
 import report
 import scaling_report
 import task_report
-from results import GROUPS, ROWMILL, Results, groups_of, mean_speed_up, peak_of, rivals_of, rivals_title
+from results import GROUPS, Results, groups_of, rivals_of, rivals_title, speed_up
 from tasks import TASKS
 
 
@@ -24,13 +25,17 @@ def replace_results(page: Path, text: str) -> None:
 
 
 def headline(runs: list[Results]) -> str:
-    rows = [["hardware", "products", "against", "mean speed-up", "least", "greatest peak / result"]]
+    """A row for the named products of each machine's runs together, and one for its sweep."""
+    rows = [["hardware", "products", "against", "mean speed-up", "least"]]
+    together: dict[tuple[str, str, str], list[float]] = {}
     for results in runs:
-        for title, products in groups_of(results).items():
-            if title != GROUPS["limits"] and (means := mean_speed_up(products, rivals_of(results))):
-                peak = max(peak_of(run) for product in products if (run := ROWMILL.best(product)))
-                what = [results["hardware"], f"{len(products)} {title}", rivals_title(results)]
-                rows.append([*what, *(f"{figure:.2f}" for figure in (*means, peak))])
+        for product in results["products"]:
+            if product["group"] != "limits" and (ratio := speed_up(product, rivals_of(results))):
+                kind = GROUPS["sweep"] if product["group"] == "sweep" else "generated and real"
+                together.setdefault((results["hardware"], kind, rivals_title(results)), []).append(ratio)
+    for (hardware, kind, rivals), ratios in together.items():
+        figures = [f"{statistics.geometric_mean(ratios):.2f}", f"{min(ratios):.2f}"]
+        rows.append([hardware, f"{len(ratios)} {kind}", rivals, *figures])
     return report.markdown_table(rows, text_columns=3)
 
 
@@ -61,9 +66,12 @@ def publish_products(products: dict[str, Results], scaling: list[Results], root:
     sections = []
     for name, results in products.items():
         plot.draw(results, root / "docs" / "results" / f"{name}.png")
-        picture = f"![Time and peak memory](results/{name}.png)"
-        size = f"Workloads at the `{results['size']}` size; [every method's figures](results/{name}.json)."
-        sections.append(f"### {results['hardware']}\n\n{picture}\n\n{size}\n{report.tables(results)}")
+        is_sweep = GROUPS["sweep"] in groups_of(results)
+        picture = f"![{'Speed-ups' if is_sweep else 'Time and peak memory'}](results/{name}.png)"
+        size = f"Workloads at the `{results['size']}` size; " if not is_sweep else "The sweep; "
+        size += f"[every method's figures](results/{name}.json)."
+        heading = results["hardware"] + ": the sweep" * is_sweep
+        sections.append(f"### {heading}\n\n{picture}\n\n{size}\n{report.tables(results)}")
     if scaling:
         sections += [f"### {TASKS['scaling'].title}\n", *map(scaling_report.table, scaling)]
     replace_results(root / "docs" / "performance.md", "\n".join(sections) + "\n")

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import statistics
 from pathlib import Path
 
 from results import (
@@ -20,6 +21,7 @@ from results import (
 )
 
 SPEED_UPS = {"speed-up": "seconds", "at first call": "first_seconds"}
+MOST_LISTED = 30  # Products of the sweep. Its heat map shows more.
 
 
 def milliseconds(seconds: float) -> str:
@@ -52,7 +54,18 @@ def cells_of(product: Product, columns: list[Column], rivals: list[Column]) -> d
     return cells
 
 
+def sweep_summary(products: list[Product], rivals: list[Column]) -> str:
+    ratios = [ratio for product in products if (ratio := speed_up(product, rivals))]
+    return (
+        f"Of {len(products)} {GROUPS['sweep']}, a peer finished {len(ratios)}. "
+        f"The geometric mean of the speed-ups is **{statistics.geometric_mean(ratios):.2f}**, "
+        f"the least is {min(ratios):.2f}, and {sum(ratio < 1 for ratio in ratios)} are below 1."
+    )
+
+
 def group_table(title: str, products: list[Product], columns: list[Column], rivals: list[Column]) -> str:
+    if title == GROUPS["sweep"] and len(products) > MOST_LISTED and mean_speed_up(products, rivals):
+        return sweep_summary(products, rivals)
     rows = [{title: product["name"], **cells_of(product, columns, rivals)} for product in products]
     if title != GROUPS["limits"] and mean_speed_up(products, rivals):
         means = {key: mean_speed_up(products, rivals, time) for key, time in SPEED_UPS.items()}

@@ -1,4 +1,4 @@
-"""Makes the table of a run that timed reuse, top 10, blocks or triangles."""
+"""Makes the table of a run that timed reuse, transposes, top 10, blocks or triangles."""
 
 import copy
 

@@ -1,4 +1,4 @@
-"""What run.py can time: the plain product, how it scales, and uses of its plans, options and blocks."""
+"""What run.py can time: the plain product, how it scales, its plans, options and blocks, and transposes."""
 
 from dataclasses import dataclass
 
@@ -50,6 +50,12 @@ TASKS = {
             Column("cuSPARSE", "cusparse", ("reuse",), rival=True),
             Column("MKL", "mkl", ("numeric",), rival=True),
         ),
+    ),
+    "transpose": Task(
+        "The transpose of B",
+        ["all"],
+        {"cpu": [], "cuda": ["cusparse"]},
+        (Column("cuSPARSE", "cusparse", ("csr2csc",), rival=True),),
     ),
     "top10": Task(
         "Top 10",

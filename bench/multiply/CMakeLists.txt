@@ -33,4 +33,4 @@ function(add_peer name header library header_folder)
 endfunction()
 
 add_peer(mkl mkl_spblas.h mkl_rt mkl)
-add_peer(graphblas GraphBLAS.h libgraphblas.so.9 suitesparse)
+add_peer(graphblas GraphBLAS.h "NAMES;libgraphblas.so.10;libgraphblas.so.9" suitesparse)

@@ -1,5 +1,5 @@
-// Times cuSPARSE's three SpGEMM algorithms and its SpGEMMreuse, with 32-bit indices and all memory from a
-// warm pool. With ROWMILL_COMPAT, it times rowmill's answers to the same calls.
+// Times cuSPARSE's three SpGEMM algorithms, its SpGEMMreuse and its transpose, with 32-bit indices and all
+// memory from a warm pool. With ROWMILL_COMPAT, it times rowmill's answers to the same calls.
 #ifdef ROWMILL_COMPAT
 #include <rowmill/compat/cusparse.h>
 #else
@@ -203,6 +203,29 @@ measurement time_reuse(cusparseHandle_t handle, const matrix& a, const matrix& b
   return found;
 }
 
+#ifndef ROWMILL_COMPAT
+matrix transpose(cusparseHandle_t handle, ledger& memory, const matrix& b) {
+  matrix c{b.cols,
+           b.rows,
+           b.nnz,
+           allocate(memory, (b.cols + 1) * sizeof(int)),
+           allocate(memory, b.nnz * sizeof(int)),
+           allocate(memory, b.nnz * sizeof(double))};
+  const auto step = [&](auto function, auto last) {
+    const auto ints = [](const block& data) { return static_cast<int*>(data.get()); };
+    check(function(handle, static_cast<int>(b.rows), static_cast<int>(b.cols), static_cast<int>(b.nnz),
+                   b.values.get(), ints(b.offsets), ints(b.columns), c.values.get(), ints(c.offsets),
+                   ints(c.columns), CUDA_R_64F, CUSPARSE_ACTION_NUMERIC, CUSPARSE_INDEX_BASE_ZERO,
+                   CUSPARSE_CSR2CSC_ALG1, last));
+  };
+  std::size_t bytes = 0;
+  step(cusparseCsr2cscEx2_bufferSize, &bytes);
+  step(cusparseCsr2cscEx2, allocate(memory, bytes).get());
+  check(cudaDeviceSynchronize());
+  return c;
+}
+#endif
+
 template <cusparseSpGEMMAlg_t Algorithm>
 measurement measure(const csr_file& a_file, const csr_file& b_file, const settings& options) {
   static auto* const handle = start();
@@ -215,7 +238,12 @@ measurement measure(const csr_file& a_file, const csr_file& b_file, const settin
   ledger memory;
   measurement found;
   const auto inspect = [&](const matrix& c) { found.inspect(arrays_of(c)); };
-  const auto call = [&] { return multiply(handle, Algorithm, memory, a, b); };
+  const auto call = [&] {
+#ifndef ROWMILL_COMPAT
+    if (options.at("task") == "transpose") return transpose(handle, memory, b);
+#endif
+    return multiply(handle, Algorithm, memory, a, b);
+  };
   found.seconds = best_seconds(number(options, "repeats"), call, inspect);
   found.peak_bytes = memory.peak;
   return found;
@@ -241,6 +269,10 @@ int main(int argc, char** argv) {
               .methods = {{"alg1", measure<CUSPARSE_SPGEMM_ALG1>},
                           {"alg2", measure<CUSPARSE_SPGEMM_ALG2>},
                           {"alg3", measure<CUSPARSE_SPGEMM_ALG3>},
+
+#ifndef ROWMILL_COMPAT
+                          {"csr2csc", measure<CUSPARSE_SPGEMM_DEFAULT>, "transpose"},
+#endif
                           {"reuse", measure<CUSPARSE_SPGEMM_DEFAULT>, "reuse"}}},
              argc, argv);
 }

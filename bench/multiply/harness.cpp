@@ -19,7 +19,7 @@ constexpr std::string_view usage = R"( [OPTION...] NAME.A.csr...
 Times NAME.A.csr times NAME.B.csr, as inputs.py writes them.
   --json                one JSON object a line
   --repeats N           timed calls after the warm-up (3); with 0 the only call is timed
-  --task TASK           product, reuse, top10, blocks or triangles, if the library has it (product)
+  --task TASK           product, reuse, transpose, top10, blocks or triangles, if the library has it (product)
   --threads N           CPU threads (0 for all)
 )";
 

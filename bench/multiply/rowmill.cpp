@@ -7,6 +7,7 @@
 #include <rowmill/sparse/bsr_multiply.hpp>
 #include <rowmill/sparse/multiply.hpp>
 #include <rowmill/sparse/plan.hpp>
+#include <rowmill/sparse/transpose.hpp>
 
 #include <algorithm>
 #include <complex>
@@ -156,7 +157,7 @@ measurement measure_on(const Executor& plain, const csr_file& a_file, const csr_
   }
   const multiply_options asked = options_for(task, a);
   const auto call = [&] {
-    any_csr c = multiply(exec, a.view(), b.view(), asked);
+    any_csr c = task == "transpose" ? transpose(exec, b.view()) : multiply(exec, a.view(), b.view(), asked);
     fence(exec);
     return c;
   };
@@ -198,6 +199,7 @@ int main(int argc, char** argv) {
   return run({.version = std::string{rowmill::version()},
               .methods = {{"default", measure},
                           {"default", measure, "reuse"},
+                          {"default", measure, "transpose"},
                           {"default", measure, "top10"},
                           {"default", measure, "blocks"},
                           {"default", measure, "triangles"}},

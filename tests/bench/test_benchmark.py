@@ -19,6 +19,7 @@ import publish
 import report
 import run
 import shapes
+import sweep
 import timer
 import workloads
 from digest import digest_of
@@ -140,6 +141,27 @@ def test_only_checked_results_are_published(tmp_path):
     for text in (page.read_text() for page in pages):
         assert text.startswith("before\n") and text.endswith("after\n") and "stale" not in text
         assert "| 7.00 |" in text and "results/card.png" in text
+
+
+def test_the_sweep_is_summed_up_and_drawn(tmp_path):
+    c = small_result()
+    runs = [[run_of("rowmill", c), run_of("cusparse", c, method="alg1", seconds=s)] for s in (0.001, 0.016)]
+    products = [
+        {"name": name, "group": "sweep", "runs": runs[at % 2]} for at, name in enumerate(sweep.SHAPES)
+    ]
+    results = {"hardware": "a card", "versions": {}, "date": "", "failures": [], "products": products[:40]}
+    (tmp_path / "sweep.json").write_text(json.dumps(results))
+    report.write_beside(tmp_path / "sweep.json")
+    assert "**2.00**, the least is 0.50, and 20 are below 1" in (tmp_path / "sweep.md").read_text()
+    assert (tmp_path / "sweep.png").stat().st_size > 10_000
+
+
+@pytest.mark.parametrize("name", ["banded-equal-1000x1-100", "clustered-power-1000x10-1000000"])
+def test_a_cell_of_the_sweep_has_the_lengths_that_it_names(name):
+    cell, (a, b) = sweep.SHAPES[name], sweep.make(name)
+    assert b.shape[1] == cell.width and a.has_canonical_format and b.has_canonical_format
+    assert a.nnz / a.shape[0] == pytest.approx(cell.a_length, rel=0.3)
+    assert np.diff(b.indptr)[a.indices].sum() == pytest.approx(sweep.FLOPS, rel=0.3)
 
 
 def test_a_changed_file_is_read_again(tmp_path):

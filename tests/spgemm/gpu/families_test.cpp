@@ -508,8 +508,12 @@ TEST_F(gpu_families, hubs_are_cut_by_columns_until_they_fit_their_scratch) {
 }
 
 TEST_F(gpu_families, large_rows_reach_the_heaviest_bins) {
-  expect_right(40'000,
-               {{40, 300'000, runs_of(20'000, 1, 2), tiled}, {50, 1'100'000, runs_of(1, 40'000, 0), tiled}});
+  operands patterns;
+  patterns.add({40, 300'000, runs_of(20'000, 1, 2), tiled});
+  patterns.add({50, 1'100'000, runs_of(1, 40'000, 0), tiled});
+  const row_histogram found = bins_of(40'000, patterns).found;
+  EXPECT_EQ(found.bins[bitmap_heaviest].rows, 1);
+  EXPECT_EQ(found.bins[bitmap_heaviest + 1].rows, 1);
 }
 
 TEST_F(gpu_families, a_large_span_may_be_every_column) {
