@@ -1,7 +1,6 @@
-// The numeric phase by warps, for hashed rows. A warp owns
-// a *strip*: some hundreds of neighbouring entries of one row of C. Its accumulator is in shared memory, and
-// it adds the rows of B in A's order, so the order needs no atomics and no barrier between warps, and a row
-// of any length is only more strips.
+// The numeric phase by warps, for hashed rows. A warp owns a *strip*: some hundreds of neighbouring entries
+// of one row of C. Its accumulator is in shared memory, and it adds the rows of B in A's order, so the order
+// needs no atomics and no barrier between warps, and a row of any length is only more strips.
 #pragma once
 
 #include "spgemm/gpu/ordered_add.cuh"
