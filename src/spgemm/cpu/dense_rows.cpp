@@ -32,11 +32,6 @@ ROWMILL_LEAF void mark_columns(bitmap marks, const std::int32_t* b_columns, std:
   }
 }
 
-ROWMILL_LEAF std::int64_t list_columns(const right_pattern& b, const product_list& list,
-                                       std::span<const segment> segments, later_rows later) {
-  return list_segments(list_writer{b, list, no_terms{}}, segments, later, 0);
-}
-
 template <bool Flagged>
 ROWMILL_LEAF void mark_masks(bitmap marks, word_list b_words, std::span<const segment> segments) {
   if constexpr (Flagged) {
@@ -133,13 +128,7 @@ std::int64_t mark_piece(const task& work, const piece& part, std::int64_t words,
     } else {
       marked += part.entries > tuning::batch_entries ? locate(work, part, first_entry, batch) : part.products;
       if (words <= tuning::words_per_flag * part.products) marks.flags = nullptr;
-      const later_rows later = rows_after(work, part, first_entry);
-      if (is_worth_listing(work, part)) {
-        const segment all{0, compiled<Level, list_columns>(b, work.space.list, batch, later)};
-        compiled<Level, mark_columns<true>>(marks, work.space.list.columns, {&all, 1}, {});
-      } else {
-        compiled<Level, mark_columns<true>>(marks, b.columns, batch, later);
-      }
+      compiled<Level, mark_columns<true>>(marks, b.columns, batch, rows_after(work, part, first_entry));
     }
   }
   return marked;

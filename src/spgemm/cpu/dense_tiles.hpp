@@ -45,10 +45,7 @@ void sum_piece(const task& work, const piece& part, Take take) {
   const std::int64_t tiles = tiles_of(work, part);
   if (tiles < 2) {
     const dense_sums sums = cleared_sums(work, part.span);
-    for_each_batch(work, part, [&](const scaled_segments& batch) {
-      if (!is_worth_listing(work, part)) return work.sums.add_dense(batch, sums);
-      work.sums.add_listed(work.space.list, work.sums.list_segments(batch, work.space.list, 0), sums);
-    });
+    for_each_batch(work, part, [&](const scaled_segments& batch) { work.sums.add_dense(batch, sums); });
     return take(sums, part.span.end);
   }
   for_each_batch(work, part, [&](const scaled_segments& rest) {

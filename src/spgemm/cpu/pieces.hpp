@@ -44,12 +44,6 @@ inline later_rows rows_after(const task& work, const piece& part, std::int64_t e
   return {a, work.window.b.offsets, entry + tuning::prefetch_entries, work.fetched_length};
 }
 
-/// Whether a piece is one batch of short segments, and the workspace's list holds them.
-inline bool is_worth_listing(const task& work, const piece& part) {
-  return part.entries <= tuning::batch_entries && part.products > part.entries &&
-         part.products <= std::min(work.space.list.capacity, part.entries * tuning::max_listed_segment);
-}
-
 /// The length of the batch that follows `done` entries.
 inline std::size_t batch_after(const piece& part, std::int64_t done) {
   return static_cast<std::size_t>(std::min(tuning::batch_entries, part.entries - done));

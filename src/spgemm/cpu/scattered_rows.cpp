@@ -177,7 +177,8 @@ std::int64_t scattered_row(const task& work, const piece& part) {
   for_each_batch(work, part, [&](const scaled_segments& batch) {
     products = work.sums.list_segments(batch, list, products);
   });
-  if (work.kind == phase::count && products <= tuning::ample_sort_products)
+  if (work.kind == phase::count && products > tuning::min_hashed_products &&
+      products <= tuning::ample_sort_products)
     return count_distinct(list, products);
   const std::int64_t entries = sort_products(work.level, list, products, part.span);
   if (work.kind != phase::count) work.add_in_order(products, {work.slot, entries});

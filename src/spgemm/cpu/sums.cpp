@@ -237,16 +237,6 @@ struct loops {
     }
   }
 
-  static void add_listed(const product_list& list, std::int64_t products, dense_sums to) {
-    const auto* terms = static_cast<const value*>(list.terms);
-    const std::int32_t* columns = list.columns;
-#pragma GCC unroll 4
-    for (std::int64_t at = 0; at < products; ++at) {
-      value& sum = static_cast<value*>(to.sums)[columns[at] - to.first_column];
-      sum = Semiring::add(sum, terms[at]);
-    }
-  }
-
   ROWMILL_LEAF static void take_dense(dense_sums from, std::span<const std::int32_t> columns, void* values) {
     auto* sums = static_cast<value*>(from.sums);
     auto* next = static_cast<value*>(values);
@@ -264,17 +254,11 @@ struct loops {
 
   template <class Level>
   static sum_leaves leaves(Level /*level*/) {
-    return {compiled<Level, clear>,
-            compiled<Level, list_segments>,
-            compiled<Level, list_rows>,
-            compiled<Level, add_in_order>,
-            compiled<Level, scale>,
-            scale_columns,
-            compiled<Level, add_shaped>,
-            compiled<Level, add_dense>,
-            add_listed,
-            compiled<Level, take_dense>,
-            add_matches};
+    return {compiled<Level, clear>,      compiled<Level, list_segments>,
+            compiled<Level, list_rows>,  compiled<Level, add_in_order>,
+            compiled<Level, scale>,      scale_columns,
+            compiled<Level, add_shaped>, compiled<Level, add_dense>,
+            compiled<Level, take_dense>, add_matches};
   }
 };
 
@@ -307,7 +291,6 @@ sum_leaves sum_leaves_for(semiring_kind semiring, type_id value_type, vector_lev
                         compiled<Level, list_columns_of_segments>,
                         compiled<Level, list_columns_of_rows>,
                         write_columns_in_order,
-                        nothing,
                         nothing,
                         nothing,
                         nothing,

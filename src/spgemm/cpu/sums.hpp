@@ -66,7 +66,6 @@ struct sum_leaves {
                      void* sums);
 
   void (*add_dense)(const scaled_segments& from, dense_sums to);
-  void (*add_listed)(const product_list& list, std::int64_t products, dense_sums to);
 
   /// Moves the sums of some columns to `values`, and clears them.
   void (*take_dense)(dense_sums from, std::span<const std::int32_t> columns, void* values);

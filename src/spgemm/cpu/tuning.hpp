@@ -103,6 +103,8 @@ inline constexpr std::int64_t max_network_products = 2048;
 inline constexpr std::int64_t min_radix_products = 96;
 /// Pairs of keys in one bucket, per key, up to which an insertion sort beats the passes of a radix sort.
 inline constexpr std::int64_t max_bucket_pairs = 4;
+/// Products up to which a network counts a row sooner than a hash set does.
+inline constexpr std::int64_t min_hashed_products = 256;
 /// Slots of the hash set that counts a row, per product. A probe that goes on is mispredicted.
 inline constexpr std::int64_t hash_slots_per_product = 8;
 /// Columns spanned per product from which a row is sorted: a dense accumulator would miss the cache.
@@ -141,8 +143,6 @@ inline constexpr int crowded_flag_words = 4;
 inline constexpr std::int64_t words_per_flag = 3;
 /// Columns whose scan costs as much as finding where one segment begins and ends.
 inline constexpr std::int64_t columns_per_bound = 512;
-/// Mean products per segment up to which a row's are listed first, so that no loop depends on their lengths.
-inline constexpr std::int64_t max_listed_segment = 12;
 /// Entries from which a segment is added by vectors, and checked for having the same columns as the next.
 inline constexpr std::int64_t min_regular_segment = 12;
 /// Consecutive columns, at a segment's start or middle, from which it is checked for runs all along. Shorter
