@@ -18,6 +18,7 @@ function(rowmill_add_benchmark name)
 endfunction()
 
 add_subdirectory(multiply)
+add_subdirectory(dense)
 add_subdirectory(options)
 add_subdirectory(matrix_files)
 add_subdirectory(kernels)

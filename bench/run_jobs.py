@@ -1,6 +1,7 @@
 """Times whole jobs with rowmill and with today's tools, and checks that they agree.
 
-docs/performance-jobs.md describes the method. It needs the package: `pip install .`
+docs/performance-jobs.md and docs/performance-algebra.md describe the method. It needs the package:
+`pip install .`
 """
 
 import argparse
@@ -9,17 +10,22 @@ import os
 import pkgutil
 from pathlib import Path
 
+import algebra
 import jobs
 from report import table_of
 
-JOBS = [module.name for module in pkgutil.iter_modules(jobs.__path__)]
+JOBS = {
+    module.name: f"{package.__name__}.{module.name}"
+    for package in (jobs, algebra)
+    for module in pkgutil.iter_modules(package.__path__)
+}
 
 
 def print_job(name: str, settings: jobs.Settings) -> None:
     print(f"\n{name}, on {settings.device}, {settings.threads} threads\n", flush=True)
     rows = []
     try:
-        for row in importlib.import_module(f"jobs.{name}").rows(settings):
+        for row in importlib.import_module(JOBS[name]).rows(settings):
             rows.append(row)
     except jobs.Unavailable as reason:
         print(f"skipped{' in part' if rows else ''}: {reason}\n")

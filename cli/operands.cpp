@@ -16,8 +16,8 @@ operands::operands(const arguments& given, const reader& read_file) : given_{giv
     matrices_.emplace(name, read_file(name, with_values ? given : unvalued));
   };
   const bool with_values = reads_values(given.product.semiring);
-  for (const std::string& name : given.factors) read(name, with_values);
-  if (given.add) read(*given.add, with_values);
+  for (const std::string& name : given.factors) read(name, with_values || given.add == name);
+  if (given.add) read(*given.add, true);
   if (with_values) promote_types();
   if (given.mask) read(*given.mask, false);
   require_use_of_reading_flags(matrices_, given);

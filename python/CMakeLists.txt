@@ -9,6 +9,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(rowmill_python NB_SUPPRESS_WARNINGS NB_DOMAIN rowmill
+  native/algebra.cpp
   native/allocators.cpp
   native/arrays.cpp
   native/batched.cpp

@@ -10,6 +10,7 @@ namespace nb = nanobind;
 void bind_executors(nb::module_& module);
 void bind_arrays(nb::module_& module);
 void bind_matrices(nb::module_& module);
+void bind_algebra(nb::module_& module);
 void bind_options(nb::module_& module);
 void bind_products(nb::module_& module);
 void bind_plans(nb::module_& module);

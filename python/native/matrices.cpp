@@ -162,6 +162,28 @@ nb::tuple release_arrays(held_csr& matrix, const any_executor& made_on, const an
                         give(arrays.values, arrays.value_type, arrays.nnz));
 }
 
+/// The pattern, with what is known of it, and other values.
+held_csr with_values(const held_csr& matrix, const lent_array& values) {
+  if (length_of(values, values, "values") != matrix.view.nnz || memory_of(values) != matrix.view.memory)
+    detail::fail(error_kind::invalid_matrix, "the values do not belong to a matrix of ", matrix.view.nnz,
+                 " entries");
+  held_csr valued;
+  valued.lent[2] = values;
+  valued.view = matrix.view;
+  valued.view.values = values.data();
+  valued.view.value_type = type_of(values.dtype());
+  return valued;
+}
+
+/// Leaves a graph.
+nb::object release_values(held_csr& matrix, const any_executor& made_on) {
+  any_csr_arrays arrays = std::move(matrix.owned.value()).release();
+  buffer values = std::exchange(arrays.values, {});
+  const type_id type = std::exchange(arrays.value_type, type_id::none);
+  matrix.view = matrix.owned.emplace(std::move(arrays), matrix.view.known);
+  return give_array(made_on, std::move(values), type, matrix.view.nnz);
+}
+
 using position = std::optional<std::pair<std::int64_t, std::int64_t>>;
 
 position summed_repeat_of(const held_csr& matrix) {
@@ -208,6 +230,7 @@ void bind_matrices(nb::module_& module) {
       .def_prop_ro("rows", [](const held_csr& matrix) { return matrix.view.rows; })
       .def_prop_ro("cols", [](const held_csr& matrix) { return matrix.view.cols; })
       .def_prop_ro("nnz", [](const held_csr& matrix) { return matrix.view.nnz; })
+      .def_prop_ro("bytes", [](const held_csr& matrix) { return bytes_of(matrix.view); })
       .def_prop_rw("summed_repeat", summed_repeat_of, set_summed_repeat, nb::for_setter(arg().none()))
       .def("is_same", is_same)
       .def("check_sorted", check_sorted, unlocked)
@@ -223,6 +246,8 @@ void bind_matrices(nb::module_& module) {
           [](const held_csr& matrix, const any_executor& exec) { require_exact_reals(exec, matrix.view); },
           unlocked)
       .def("moved", moved, unlocked)
+      .def("with_values", with_values, nb::keep_alive<0, 1>())
+      .def("release_values", release_values)
       .def("release", release_arrays);
 }
 

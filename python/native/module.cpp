@@ -94,6 +94,7 @@ NB_MODULE(_native, module) {
   bind_executors(module);
   bind_arrays(module);
   bind_matrices(module);
+  bind_algebra(module);
   bind_options(module);
   bind_products(module);
   bind_plans(module);

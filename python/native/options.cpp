@@ -115,6 +115,9 @@ repeats_kind repeats_named(optional_name name) {
 void bind_options(nb::module_& module) {
   using nb::arg;
   module.def("option_table", option_table);
+  module.def("commuted", [](std::string_view semiring) {
+    return choices_of<semiring_kind>[static_cast<int>(commuted(choice_named<semiring_kind>(semiring)))].name;
+  });
   module.def("parse_bytes", parse_bytes);
   module.def("require_shapes", require_shapes, arg(), arg(), arg(), arg(), arg().none(), arg().none());
   module.def("blocks_of_product", result_blocks, arg(), arg().none(), arg().none(), arg());

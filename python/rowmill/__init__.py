@@ -8,13 +8,14 @@ array([[1., 8.],
 """
 
 from . import batched, columns
+from ._algebra import hstack, vstack
 from ._blocks import multiply_in_blocks, triple_product_in_blocks
 from ._devices import devices, release_memory
 from ._matrix import Matrix
 from ._native import version as _version
 from ._options import Options
 from ._plans import Plan, TripleProductPlan
-from ._products import Size, estimate, multiply, top_k, triple_product
+from ._products import Size, estimate, multiply, sampled, top_k, triple_product
 
 __version__: str = _version
 __all__ = [
@@ -27,10 +28,13 @@ __all__ = [
     "columns",
     "devices",
     "estimate",
+    "hstack",
     "multiply",
     "multiply_in_blocks",
     "release_memory",
+    "sampled",
     "top_k",
     "triple_product",
     "triple_product_in_blocks",
+    "vstack",
 ]

@@ -172,8 +172,8 @@ class PyTorch(Library):
         return self._to_numpy[array.dtype]
 
     def device(self, array: Array) -> int:
-        if array.requires_grad:
-            raise TypeError("a tensor requires grad, but rowmill computes no gradients: detach it first")
+        if array.requires_grad and self.module.is_grad_enabled():
+            raise TypeError("a tensor requires grad, but this call has no gradient: detach it first")
         if not (array.is_cuda or array.is_cpu):
             raise TypeError(f"a tensor is on {array.device}, but rowmill runs on the CPU and on CUDA")
         return int(array.get_device())
@@ -239,3 +239,23 @@ def library_of(kind: type) -> Library:
     if "torch" in packages:
         return pytorch_library()
     return cupy_library() if packages & {"cupy", "cupyx"} else NUMPY
+
+
+@cache
+def _may_be_dense(kind: type) -> bool:
+    library = library_of(kind)
+    dense = library.module.Tensor if isinstance(library, PyTorch) else library.module.ndarray
+    return issubclass(kind, dense) and not issubclass(kind, np.ma.MaskedArray)
+
+
+def is_dense(thing: Any) -> bool:
+    """Whether it is a plain dense array of one of the libraries."""
+    return _may_be_dense(thing.__class__) and "sparse" not in str(getattr(thing, "layout", ""))
+
+
+def usable(array: Array, library: Library, dtype: DType) -> bool:
+    """Whether the native layer can take an array for one of that type, with the strides that it has."""
+    if isinstance(library, PyTorch):
+        return not (array.is_conj() or array.is_neg()) and library.dtype(array) == dtype
+    whole_strides = not any(stride % array.itemsize for stride in array.strides)
+    return bool(array.dtype == dtype and whole_strides and getattr(array.flags, "aligned", True))

@@ -15,7 +15,7 @@ from ._native import Csr
 from ._operands import Operand
 from ._options import LOOK_AT_VALUES, Sparse, read_options
 from ._snapshots import Snapshots, other_code_may_run
-from ._values import BOOL, INT64, NAMES, PATTERN, TYPES, Arithmetic, arithmetic_for
+from ._values import BOOL, INT64, NAMES, PATTERN, TYPES, Arithmetic, arithmetic_for, arithmetic_of
 
 T = TypeVar("T")
 
@@ -181,7 +181,9 @@ class Call:
         if swapped:
             self.matrices.reverse()
         if add := self.add:
-            self.options["add"] = self._placed(add, self.arithmetic, merged, add.by_columns != swapped)
+            # Counts read no values of the factors, but are added to D's.
+            of_d = arithmetic_of(INT64) if self.options.get("semiring") == "plus_pair" else self.arithmetic
+            self.options["add"] = self._placed(add, of_d, merged, add.by_columns != swapped)
         if mask := self.mask:
             self.options["mask"] = self._placed(mask, None, merged, mask.by_columns != swapped)
         self._moved.clear()
@@ -246,7 +248,7 @@ class Call:
         return (
             self.executor is self.home
             and self.layout.by_columns == self.layout.swapped
-            and self.layout.block is None
+            and self.layout.format in ("csr", "csc")
             and self.arithmetic.result == self.arithmetic.computed
         )
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import HOST, NUMPY, Array, DType, Library, PyTorch, library_of
+from ._arrays import HOST, NUMPY, Array, DType, Library, PyTorch, library_of, usable
 from ._devices import chosen_device, executor_on
 from ._options import read_options
 from ._values import TYPES, holder_of
@@ -53,11 +53,7 @@ class Operands:
 
     def usable(self, array: Array) -> Array:
         """The array itself, with its strides, if the library can work on it; or else a copy."""
-        if isinstance(self.library, PyTorch):
-            plain = not (array.is_conj() or array.is_neg()) and self.library.dtype(array) == self.dtype
-        else:
-            whole_strides = not any(stride % array.itemsize for stride in array.strides)
-            plain = array.dtype == self.dtype and whole_strides and getattr(array.flags, "aligned", True)
+        plain = usable(array, self.library, self.dtype)
         return array if plain and self.device == self.home else self.library.cast(array, self.dtype)
 
     def lend(self, array: Array) -> Any:

@@ -188,8 +188,20 @@ def _is_matrix(kind: type) -> bool:
     return any(base.__name__ == "spmatrix" for base in kind.__mro__)
 
 
+def result_format(format: str, library: Library) -> str:
+    """What an operand in a format other than BSR leads to."""
+    return format if format == "csc" or (format == "coo" and isinstance(library, PyTorch)) else "csr"
+
+
 def sparse_like(kind: type, library: Library, format: str, shape: tuple[int, ...], *arrays: Array) -> Sparse:
     """Sorted offsets, indices and values, as an array, a matrix or a tensor, whichever `kind` is."""
+    if format == "coo":
+        torch, (offsets, columns, values) = library.module, arrays
+        rows = torch.repeat_interleave(offsets.diff(), output_size=len(columns))
+        positions = torch.stack([rows.long(), columns.long()])
+        return torch.sparse_coo_tensor(
+            positions, values, shape, device=values.device, check_invariants=False, is_coalesced=True
+        )
     if isinstance(library, PyTorch):
         make = library.module.sparse_csc_tensor if format == "csc" else library.module.sparse_csr_tensor
         return make(*arrays, shape, device=arrays[2].device, check_invariants=False)

@@ -3,6 +3,7 @@
 from typing import Any, Literal, TypeAlias
 
 from . import _native
+from ._formats import result_format
 from ._operands import Operand
 
 Goal: TypeAlias = Literal["result", "size", "blocks", "ranks", "plan"]
@@ -51,7 +52,9 @@ class Layout:
         if has_format and leader.block:
             leading = leader.block[::-1] if implies_r else leader.block
             self.block = _native.blocks_of_product(leading, last.block, add.block if add else None, options)
-        self.format = "bsr" if self.block else "csc" if self.by_columns else "csr"
+        self.format = (
+            "bsr" if self.block else result_format(leader.format if has_format else "", leader.library)
+        )
         self.stays = leader.resident and self.dimensions == 2  # The result is a `Matrix`.
         if not triple:
             self._orient(first, last, add, mask, goal, options)
@@ -81,6 +84,8 @@ class Layout:
                 self.swapped = goal == "plan" or not _result_is_small(a, b, transpose_a, transpose_b)
         if self.swapped:
             flip_a, flip_b = not flip_b, not flip_a
+            if "semiring" in options:
+                options["semiring"] = _native.commuted(options["semiring"])
             if "triangle" in options:
                 options["triangle"] = _OPPOSITE_HALVES[options["triangle"]]
             if ("conjugate_a" in options) != ("conjugate_b" in options):

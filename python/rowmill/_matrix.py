@@ -5,21 +5,25 @@ from __future__ import annotations
 import weakref
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from . import _algebra
 from ._arrays import HOST, NUMPY, Array, DType, Library, cupy_library, pytorch_library
 from ._devices import chosen_device, executor_on, name_of
 from ._errors import Field
 from ._formats import adopted, sparse_like, triplets_like
 from ._fp_mode import in_default_fp_mode
 from ._hypersparse import MAX_OFFSETS_PER_ENTRY, renumber
-from ._native import Csr, Executor
+from ._native import Csr, Executor, Op
 from ._operands import Operand
-from ._options import Sparse, read_options
+from ._options import Options, Scalar, Sparse, read_options
 from ._snapshots import guard
 from ._values import BOOL, NAMES, UINT64, Arithmetic, arithmetic_of, holder_of
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 # Offsets let a product read only the rows of B that it needs, which is worth up to 4 GB of them.
 _MAX_EMPTY_ROWS = 2**29
@@ -39,7 +43,11 @@ class Matrix:
     `device` and `type` are those of `multiply`. By default the matrix stays where it is, and keeps its type.
 
     `repeats` says how the values at one position become one: "sum", "min" or "max". By default they are
-    summed, and the matrix remembers it, since "min-plus" and "max-times" must then refuse it.
+    summed, and the matrix remembers it, since the additions min and max must then refuse it.
+
+    It has the operators of SciPy's sparse arrays: `@`, `+`, `-`, element-wise `*`, `/`, `**` and `abs`, and
+    their indexing by rows or columns. Each gives a new `Matrix` on the same device. Unlike SciPy's, an entry
+    that cancels stays, and an integer that does not fit is an `OverflowError`.
 
     >>> a = sp.csr_array([[1.0, 2.0], [0.0, 3.0]])
     >>> held = rowmill.Matrix(a, device="cpu")
@@ -48,7 +56,13 @@ class Matrix:
     >>> rowmill.multiply(held, held.T).to_scipy().toarray()
     array([[5., 6.],
            [6., 9.]])
+    >>> (held @ held - 2 * held)[[1, 0]].toarray()
+    array([[ 0.,  3.],
+           [-1.,  4.]])
     """
+
+    ndim = 2
+    __array_ufunc__ = None  # So NumPy's operators hand over to this class's.
 
     __slots__ = (
         "__weakref__",
@@ -156,6 +170,178 @@ class Matrix:
             is_all_true = self._is_all_true and dtype == BOOL
             self._copies.setdefault(name, holding(make(here), here, dtype, self._wide, is_all_true))
         return self._copies[name]
+
+    @property
+    def nbytes(self) -> int:
+        """Of its offsets, columns and values as it holds them: narrow integers take 8 bytes, and bool 4."""
+        return self._csr.bytes + (self._rows[1].nbytes if self._rows else 0)
+
+    def __matmul__(self, other: Any) -> Any:
+        from ._products import multiply
+
+        return multiply(self, other) if _algebra.is_factor(other) else NotImplemented
+
+    def __rmatmul__(self, other: Any) -> Any:
+        from ._products import multiply
+
+        return multiply(other, self) if _algebra.is_factor(other) else NotImplemented
+
+    def __add__(self, other: Any) -> Any:
+        return _algebra.combined(Op.plus, self, other)
+
+    def __radd__(self, other: Any) -> Any:
+        return _algebra.combined(Op.plus, self, other, reflected=True)
+
+    def __sub__(self, other: Any) -> Any:
+        return _algebra.combined(Op.minus, self, other)
+
+    def __rsub__(self, other: Any) -> Any:
+        return _algebra.combined(Op.minus, self, other, reflected=True)
+
+    def __mul__(self, other: Any) -> Any:
+        return _algebra.combined(Op.times, self, other)
+
+    def __rmul__(self, other: Any) -> Any:
+        return _algebra.combined(Op.times, self, other, reflected=True)
+
+    def __truediv__(self, other: Any) -> Any:
+        return _algebra.combined(Op.divide, self, other)
+
+    def __neg__(self) -> Matrix:
+        return _algebra.negated(self)
+
+    def __abs__(self) -> Matrix:
+        return _algebra.magnitudes(self)
+
+    def __pow__(self, exponent: Scalar) -> Matrix:
+        return self.power(exponent)
+
+    def __getitem__(self, key: Any) -> Any:
+        return _algebra.indexed(self, key)
+
+    def multiply(self, other: Any) -> Matrix:
+        """`self * other`: element-wise with a matrix, or by a number, or by a broadcast row or column.
+
+        >>> m = rowmill.Matrix(sp.csr_array([[1, -2], [0, 3]]))
+        >>> m.multiply([10, 100]).toarray()
+        array([[  10, -200],
+               [   0,  300]])
+        """
+        return _algebra.required(Op.times, self, other)
+
+    def minimum(self, other: Any) -> Matrix:
+        """Element-wise, where an entry that is not stored is 0. A number below 0 fills the matrix.
+
+        >>> m = rowmill.Matrix(sp.csr_array([[1, -2], [0, 3]]))
+        >>> m.minimum(m.T).toarray()
+        array([[ 1, -2],
+               [-2,  3]])
+        """
+        return _algebra.required(Op.min, self, other)
+
+    def maximum(self, other: Any) -> Matrix:
+        """Element-wise, where an entry that is not stored is 0. A number above 0 fills the matrix.
+
+        >>> m = rowmill.Matrix(sp.csr_array([[1, -2], [0, 3]]))
+        >>> m.maximum(0).toarray()
+        array([[1, 0],
+               [0, 3]])
+        """
+        return _algebra.required(Op.max, self, other)
+
+    def power(self, n: Scalar, dtype: Any = None) -> Matrix:
+        """Raises each stored entry. Complex values take only whole exponents, and integers no negative one.
+
+        >>> m = rowmill.Matrix(sp.csr_array([[1, -2], [0, 3]]))
+        >>> m.power(2).toarray()
+        array([[1, 4],
+               [0, 9]])
+        """
+        return _algebra.raised(self, n, dtype)
+
+    def sum(self, axis: int | None = None, *, keepdims: bool = False) -> Any:
+        """A NumPy vector of the sums along an axis, by rising index; or else the sum of the rows' sums.
+
+        With `keepdims` they stay on the device, as a `Matrix` of one row or column for `*` and `/`.
+
+        >>> m = rowmill.Matrix(sp.csr_array([[1, -2], [0, 3]]))
+        >>> m.sum(axis=0), int(m.sum())
+        (array([1, 1]), 2)
+        >>> (m / abs(m).sum(axis=1, keepdims=True)).toarray().round(2)
+        array([[ 0.33, -0.67],
+               [ 0.  ,  1.  ]])
+        """
+        return _algebra.reduced(Op.plus, self, axis, keepdims)
+
+    def max(self, axis: int | None = None, *, explicit: bool = False, keepdims: bool = False) -> Any:
+        """The greatest element, or along an axis a 1-D `coo_array` of them, as in SciPy.
+
+        Zeros that are not stored count, unless it is `explicit`. `keepdims` is that of `sum`.
+
+        >>> m = rowmill.Matrix(sp.csr_array([[1, -2], [0, 3]]))
+        >>> m.max(axis=1).toarray()
+        array([1, 3])
+        """
+        return _algebra.reduced(Op.max, self, axis, keepdims, explicit)
+
+    def min(self, axis: int | None = None, *, explicit: bool = False, keepdims: bool = False) -> Any:
+        """The least element, on the terms of `max`.
+
+        >>> m = rowmill.Matrix(sp.csr_array([[1, -2], [0, 3]]))
+        >>> m.min(axis=1).toarray(), m.min(axis=1, explicit=True).toarray()
+        (array([-2,  0]), array([-2,  3]))
+        """
+        return _algebra.reduced(Op.min, self, axis, keepdims, explicit)
+
+    def diagonal(self, k: int = 0) -> Array:
+        """A NumPy vector of the elements (i, i + k).
+
+        >>> m = rowmill.Matrix(sp.csr_array([[1, -2], [0, 3]]))
+        >>> m.diagonal(), m.diagonal(1)
+        (array([1, 3]), array([-2]))
+        """
+        return _algebra.diagonal_of(self, k)
+
+    def astype(self, dtype: Any) -> Matrix:
+        """With values of another type. Fractions are cut off; a value that does not fit is an error.
+
+        >>> m = rowmill.Matrix(sp.csr_array([[1, -2], [0, 3]]))
+        >>> (m / 2).astype(np.int8).toarray()
+        array([[ 0, -1],
+               [ 0,  1]], dtype=int8)
+        """
+        return _algebra.converted(self, dtype)
+
+    def toarray(self) -> Array:
+        """A dense copy, in NumPy.
+
+        >>> rowmill.Matrix(sp.eye_array(2)).toarray()
+        array([[1., 0.],
+               [0., 1.]])
+        """
+        return _algebra.to_array(self)
+
+    def equals(self, other: Sparse) -> bool:
+        """Whether both have one shape, store the same positions, and have equal values there, or both NaN.
+
+        >>> m = rowmill.Matrix(sp.csr_array([[1, -2], [0, 3]]))
+        >>> m.equals(m.T.T), m.equals(m + 0 * m.T)
+        (True, False)
+        """
+        return _algebra.are_equal(self, other)
+
+    def select(self, **options: Unpack[Options]) -> Matrix:
+        """The entries that these options of `multiply` keep, by the same rules and in the same order.
+
+        It takes `mask`, `complement_mask`, `triangle`, `drop_diagonal`, `threshold`, `relative_to`,
+        `drop_zeros`, `top_k`, `smallest`, `per`, `memory_limit` and `threads`.
+
+        >>> m = rowmill.Matrix(sp.csr_array([[1, -2], [0, 3]]))
+        >>> m.select(top_k=1, smallest=True).toarray()
+        array([[ 0, -2],
+               [ 0,  3]])
+        """
+        return _algebra.selected(self, options)
 
     def to_scipy(self) -> Sparse:
         """A copy on the host, as a `csr_array`; or in COO, if most of more than 2²⁹ rows are empty."""

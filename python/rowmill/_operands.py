@@ -4,6 +4,7 @@ from collections.abc import Callable
 from math import prod
 
 from ._arrays import HOST, NUMPY, Array, library_of
+from ._devices import executor_on
 from ._errors import Field, restate
 from ._formats import format_of, indices, stored_arrays
 from ._native import Csr, Executor
@@ -19,6 +20,7 @@ class Operand:
     repeats: str | None = None  # How `load` merges them, where it has to.
     labels: tuple[Array | None, ...] = None, None  # What its rows and columns stand for, once renumbered.
     by_columns = False
+    read_format = staticmethod(format_of)
     read_arrays = staticmethod(stored_arrays)
 
     def __init__(self, name: str, matrix: Sparse) -> None:
@@ -26,7 +28,7 @@ class Operand:
         kind: type = matrix.__class__
         self.kind = kind
         self.library = library = library_of(kind)
-        self.format = format_of(matrix, library)
+        self.format = self.read_format(matrix, library)
         if getattr(matrix, "fill_value", 0) != 0 and hasattr(matrix, "nnz"):
             raise ValueError(
                 f"{name} has the fill value {matrix.fill_value}, but what a matrix does not store must be 0"
@@ -133,6 +135,22 @@ class Operand:
             return self.lend(executor, self.library.cast(self.stored.values, self.dtype))
         with self.library.on(self.device_of_arrays):
             return self._converted(executor, arithmetic)
+
+    def placed(self, executor: Executor, home: Executor, arithmetic: Arithmetic | None) -> Csr:
+        """What `load` gives, on the executor's device. `home` is on the operand's own."""
+        try:
+            matrix = self.load(executor if self.resident else home, arithmetic)
+            if self.resident or executor.device == home.device:
+                return matrix
+            return matrix.moved(executor if home.device == HOST else home)
+        except (TypeError, ValueError, OverflowError) as failure:
+            self.name_in(failure)
+            raise
+
+    def by_rows(self, executor: Executor, arithmetic: Arithmetic | None) -> Csr:
+        """The matrix itself in CSR, on the executor's device."""
+        matrix = self.placed(executor, executor_on(self.device, NUMPY), arithmetic)
+        return matrix.transposed(executor, self.repeats) if self.by_columns else matrix
 
     def _converted(self, executor: Executor, arithmetic: Arithmetic) -> Csr:
         """Repeats are merged in the type that holds the operand's, before it is promoted."""

@@ -40,16 +40,17 @@ class Options(TypedDict, total=False):
     alpha, beta : number
         Both are 1 by default. They do not change the result's type.
     add : sparse
-        It always adds its pattern; with `beta=0` its values are not used.
+        It always adds its pattern; and unless `beta=0`, its values, by the semiring's addition.
     mask : sparse
         Keeps the entries where it stores one.
     complement_mask : bool
         Keeps the others instead.
-    semiring : "plus-times", "min-plus", "max-times", "plus-pair" or "pattern"
+    semiring : "plus-times", "min-plus", "max-min", "min-second", ..., or "pattern"
+        An addition (plus, min or max) and a multiplication (times, plus, min, max, first, second or pair).
         "plus-pair" counts each entry's terms, and "pattern" gives True.
     repeats : "sum", "min" or "max"
         How the values that an operand stores at one position become one. By default they are summed, but
-        "min-plus" and "max-times" refuse them.
+        the additions min and max refuse them.
     triangle : "upper" or "lower"
         Computes only that half, with the diagonal.
     score : "cosine", "jaccard" or "pearson"
@@ -70,7 +71,7 @@ class Options(TypedDict, total=False):
         What `top_k` and `relative_to` go by.
     dense : bool
         Returns a dense array of the operands' library, with the semiring's zero where there is no entry.
-        That is 0; under "min-plus" the type's greatest value, and under "max-times" its least.
+        That is 0; under the addition min the type's greatest value, and under max its least.
     memory_limit : int or str
         The most that the product may hold besides its operands and its result: bytes, or a size like "512M".
     progress : function

@@ -9,6 +9,7 @@ from ._bsr import with_call
 from ._calls import Call
 from ._forks import TakesTurns
 from ._fp_mode import in_default_fp_mode
+from ._gradients import differentiable, wants_gradient, without_gradients
 from ._operands import Operand
 from ._options import Options, Scalar, Sparse
 from ._products import Size, size_from, triple_factors
@@ -31,7 +32,8 @@ def _described(operand: Operand) -> str:
 class _Plan(TakesTurns):
     @in_default_fp_mode
     def __init__(self, factors: Mapping[str, Sparse], options: Mapping[str, Any]) -> None:
-        call, self._plan = with_call("plan", lambda call: (call, call.make_plan()), factors, options)
+        with without_gradients(factors.values(), options):
+            call, self._plan = with_call("plan", lambda call: (call, call.make_plan()), factors, options)
         self._kind: type[Call] = type(call)
         self._options = {name: value for name, value in options.items() if name not in _SPENT}
         self._arithmetic = call.arithmetic
@@ -56,6 +58,12 @@ class _Plan(TakesTurns):
         if ("R" in factors) != ("R" in self._operands):
             raise ValueError(
                 f"the plan was made {'with' if 'R' in self._operands else 'without'} R, and runs so"
+            )
+        if wants_gradient(factors.values(), formula):
+            if out is not None:
+                raise ValueError("out has no gradient: run without it, or under torch.no_grad()")
+            return differentiable(
+                lambda *_: self._run(factors, None, **formula), factors, {**self._options, **formula}
             )
         call = self._kind(
             factors, {**self._options, **formula}, "plan", self._arithmetic, self._require_planned

@@ -8,10 +8,12 @@ from functools import partial
 from operator import methodcaller
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ._arrays import Array
+from ._arrays import Array, is_dense
 from ._bsr import with_call
 from ._calls import Call
+from ._dense_operands import MixedCall, multiply_mixed, sample
 from ._fp_mode import in_default_fp_mode
+from ._gradients import differentiable, differentiable_sample, wants_gradient, without_gradients
 from ._options import Options, Sparse, with_options_help
 from ._results import ranked
 
@@ -66,7 +68,19 @@ _form = partial(with_call, "result", methodcaller("form"))
 
 
 def _rank(factors: Mapping[str, Sparse], options: Mapping[str, Any]) -> tuple[Array, Array]:
-    return ranked(Call(factors, options, "ranks"))
+    kind = MixedCall if any(map(is_dense, factors.values())) else Call
+    return ranked(kind(factors, options, "ranks"))
+
+
+def _compute(factors: Mapping[str, Sparse], options: Mapping[str, Any]) -> Sparse:
+    is_mixed = "B" in factors and (is_dense(factors["B"]) or is_dense(factors["A"]))
+    return _where_it_fits(multiply_mixed if is_mixed else _form, factors, options)
+
+
+def _product(factors: Mapping[str, Sparse], options: Mapping[str, Any]) -> Sparse:
+    if wants_gradient(factors.values(), options):
+        return differentiable(_compute, factors, options)
+    return _compute(factors, options)
 
 
 @with_options_help
@@ -74,9 +88,12 @@ def multiply(a: Sparse, b: Sparse, **options: Unpack[Options]) -> Sparse:
     """The product α·op(a)·op(b) + β·add, thinned by the options, with sorted indices.
 
     The operands are sparse arrays or matrices of SciPy or CuPy, or sparse tensors of PyTorch, and never
-    change. The result is of the same kind and on the same device: in CSC or BSR if `a` is, and otherwise in
-    CSR. Its type is NumPy's promotion of theirs. An entry that cancels stays, as a stored zero. Any operand
-    may be a `Matrix`, and the result is one if `a` is.
+    change. The result is of the same kind and on the same device: in CSC or BSR if `a` is, in COO if `a` is
+    such a tensor, and otherwise in CSR. Its type is NumPy's promotion of theirs. An entry that cancels stays,
+    as a stored zero. Any operand may be a `Matrix`, and the result is one if `a` is.
+
+    If `a` or `b` is a dense array or vector, so is the result. Tensors that require grad get their gradients,
+    and a sparse one's has its pattern.
 
     Raises
     ------
@@ -84,7 +101,7 @@ def multiply(a: Sparse, b: Sparse, **options: Unpack[Options]) -> Sparse:
         Shapes do not match, a matrix is corrupt, options have no meaning, repeats are ambiguous, or the
         device is not there.
     TypeError
-        An operand is not sparse, or has a type such as half, or requires grad.
+        Both operands are dense, or one has a type such as half.
     OverflowError
         An exact value does not fit the result's integer type.
     MemoryError
@@ -99,8 +116,10 @@ def multiply(a: Sparse, b: Sparse, **options: Unpack[Options]) -> Sparse:
     >>> rowmill.multiply(a, a.T, top_k=1).toarray()
     array([[0., 6.],
            [0., 9.]])
+    >>> rowmill.multiply(a, np.array([1.0, 10.0]))
+    array([21., 30.])
     """
-    return _where_it_fits(_form, {"A": a, "B": b}, options)
+    return _product({"A": a, "B": b}, options)
 
 
 def top_k(a: Sparse, b: Sparse, k: int, **options: Unpack[Options]) -> tuple[Array, Array]:
@@ -112,7 +131,8 @@ def top_k(a: Sparse, b: Sparse, k: int, **options: Unpack[Options]) -> tuple[Arr
     are the least, and the padding is +∞ or int64's greatest value.
 
     The arrays are NumPy's, or those of the operands' library, on their device. Indices are int64, and so are
-    scores that are integers or truths. For many searches of one `b`, make it a `Matrix`.
+    scores that are integers or truths. For many searches of one `b`, make it a `Matrix`. Either operand, or
+    both, may be dense: with `mask=seen, complement_mask=True` it ranks the items that a user has not seen.
 
     >>> a = sp.csr_array([[1.0, 2.0], [0.0, 3.0]])
     >>> indices, scores = rowmill.top_k(a, rowmill.Matrix(a), 2)
@@ -126,6 +146,27 @@ def top_k(a: Sparse, b: Sparse, k: int, **options: Unpack[Options]) -> tuple[Arr
     return _where_it_fits(_rank, {"A": a, "B": b}, {**options, "top_k": k})
 
 
+def sampled(
+    x: Array, y: Array, pattern: Sparse, *, device: str | None = None, threads: int | None = None
+) -> Sparse:
+    """The product of two dense matrices, x·y, only at the entries that `pattern` stores (SDDMM).
+
+    The result is of the pattern's kind, with sorted indices, and has the bits that `multiply` would give
+    there. Its type is NumPy's promotion of those of x and y, with integers and bool as int64. It is fastest
+    if x and `y.T` are in C's order. Tensors that require grad get their gradients.
+
+    >>> x = np.array([[1.0, 2.0], [3.0, 4.0]])
+    >>> rowmill.sampled(x, x.T, sp.csr_array([[0, 1], [0, 1]])).toarray()
+    array([[ 0., 11.],
+           [ 0., 25.]])
+    """
+    arrays = {"x": x, "y": y, "pattern": pattern}
+    compute = partial(_where_it_fits, sample, arrays, {"device": device, "threads": threads})
+    if wants_gradient(arrays.values(), {}):
+        return differentiable_sample(compute, x, y, pattern, threads)
+    return compute()
+
+
 def triple_product(r: Sparse, a: Sparse, p: Sparse | None = None, **options: Unpack[Options]) -> Sparse:
     """The product r·(a·p), with the bits of two calls of `multiply`. `triple_product(a, p)` is pᵀ·(a·p).
 
@@ -137,7 +178,7 @@ def triple_product(r: Sparse, a: Sparse, p: Sparse | None = None, **options: Unp
     >>> rowmill.triple_product(p.T, a, p).toarray()
     array([[2.]])
     """
-    return _where_it_fits(_form, triple_factors(r, a, p), options)
+    return _product(triple_factors(r, a, p), options)
 
 
 @in_default_fp_mode
@@ -150,7 +191,8 @@ def estimate(a: Sparse, b: Sparse, **options: Unpack[Options]) -> Size:
     >>> rowmill.estimate(a, a)
     Size(rows=2, cols=2, nnz=3, products=4, bytes=60, upper_bound=False)
     """
-    call = Call({"A": a, "B": b}, options, "size")
+    with without_gradients((a, b), options):
+        call = Call({"A": a, "B": b}, options, "size")
     size = size_from(call.run(call.native.estimate), call.layout.swapped)
     if not call.dense:
         return size

@@ -5,11 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ._arrays import Array
-from ._devices import name_of
 from ._errors import restate
 from ._formats import adopted, in_blocks, sparse_like
 from ._matrix import Matrix, holding
-from ._native import Csr
+from ._native import Csr, truths
 from ._options import Sparse
 from ._values import BOOL, NAMES, PATTERN, holder_of
 
@@ -44,10 +43,10 @@ def _as_matrix(call: Call, c: Csr, first_row: int) -> Matrix:
     dtype, is_pattern = call.arithmetic.result, call.arithmetic is PATTERN
     if is_pattern:
         c = c.converted(call.executor, NAMES[holder_of(BOOL)])
+    elif dtype == BOOL:
+        c = truths(call.executor, c)
     else:
-        narrow(call, c, first_row, keep=dtype == BOOL)
-        if dtype == BOOL:
-            return Matrix(_in_library(call, c), device=name_of(call.executor.device))
+        narrow(call, c, first_row, keep=False)
     return holding(c, call.executor, dtype, call.is_wide(), is_all_true=is_pattern)
 
 

@@ -80,15 +80,17 @@ def arithmetic_for(dtypes: tuple[DType, ...], asked: DType | None, options: dict
         options["unsigned_values"] = True
     elif arithmetic.result is BOOL:
         _require_logic(options, ranks)
-        if ranks and semiring is None:  # Or-and, in values that stay 0 or 1.
-            options["semiring"] = "max_times"
+        addition, _, multiplication = (semiring or "plus_times").partition("_")
+        if ranks and addition == "plus":  # Or, in values that stay 0 or 1.
+            options["semiring"] = f"max_{multiplication}"
             options.setdefault("repeats", "sum")
     return arithmetic
 
 
 def _require_logic(options: Mapping[str, Any], ranks: bool) -> None:
+    semiring = options.get("semiring", "").replace("_", "-")
     for meaningless, what in (
-        (options.get("semiring") == "min_plus", 'semiring "min-plus"'),
+        (semiring.endswith("-plus"), f'semiring "{semiring}"'),
         (options.get("alpha", 1) != 1, "alpha"),
         (options.get("beta", 1) not in (0, 1), "beta"),
         (ranks and "add" in options, "add with threshold or top_k"),

@@ -18,7 +18,7 @@ static_assert(same_number(type_id::complex128, ROWMILL_TYPE_C128) &&
               same_number(memory_kind::device, ROWMILL_MEMORY_DEVICE) &&
               same_number(structure::sorted, ROWMILL_STRUCTURE_SORTED) &&
               same_number(vector_level::avx512, ROWMILL_VECTORS_AVX512) &&
-              same_number(semiring_kind::pattern, ROWMILL_SEMIRING_PATTERN) &&
+              same_number(semiring_kind::max_pair, ROWMILL_SEMIRING_MAX_PAIR) &&
               same_number(triangle_kind::lower, ROWMILL_TRIANGLE_LOWER) &&
               same_number(score_kind::pearson, ROWMILL_SCORE_PEARSON) &&
               same_number(measure_kind::sum, ROWMILL_MEASURE_SUM) &&

@@ -56,6 +56,16 @@ void require_value_type(type_id type) {
   }
 }
 
+void require_values(std::string_view action, type_id first, type_id second) {
+  if (first == type_id::none || second == type_id::none) {
+    fail(error_kind::invalid_type, "cannot ", action, " a graph: it has no values");
+  }
+  if (first != second) {
+    fail(error_kind::invalid_type, "cannot ", action, " ", name_of(first), " and ", name_of(second),
+         " values: convert one of them");
+  }
+}
+
 void require_memory(const any_executor& exec, memory_kind memory, std::string_view what) {
   if (memory == exec.memory()) return;
   fail(error_kind::invalid_argument, what,
@@ -153,6 +163,11 @@ std::int64_t fetch_row(const any_executor& exec, const any_csr_view& matrix, std
 std::string describe_entry(const any_executor& exec, const any_csr_view& matrix, std::int64_t entry) {
   return detail::join("entry ", entry, " (row ", fetch_row(exec, matrix, entry), ", column ",
                       fetch(exec, columns_of(matrix), entry), ")");
+}
+
+void fail_entry_overflow(const any_executor& exec, const any_csr_view& matrix, std::int64_t entry,
+                         std::string_view what) {
+  fail(error_kind::overflow, describe_entry(exec, matrix, entry), " of ", what, " does not fit i64");
 }
 
 }  // namespace rowmill::sparse

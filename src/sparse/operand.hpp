@@ -24,6 +24,8 @@ void require_counts(std::int64_t rows, std::int64_t cols, std::int64_t entries);
 void require_index_type(type_id type, std::string_view what);
 /// Accepts `none` too.
 void require_value_type(type_id type);
+/// Refuses a graph, and operands whose types differ.
+void require_values(std::string_view action, type_id first, type_id second);
 void require_memory(const any_executor& exec, memory_kind memory, std::string_view what);
 /// Refuses a null or misaligned pointer to `count` elements.
 void require_array(const void* data, std::int64_t count, type_id type, std::string_view what);
@@ -79,5 +81,9 @@ std::int64_t fetch_row(const any_executor& exec, const any_csr_view& matrix, std
 
 /// "entry 7 (row 2, column 5)", of a matrix with valid offsets.
 std::string describe_entry(const any_executor& exec, const any_csr_view& matrix, std::int64_t entry);
+
+/// For an integer entry of `what`.
+[[noreturn]] void fail_entry_overflow(const any_executor& exec, const any_csr_view& matrix,
+                                      std::int64_t entry, std::string_view what);
 
 }  // namespace rowmill::sparse

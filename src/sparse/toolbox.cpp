@@ -1,6 +1,5 @@
 // The entries of the sparse toolbox: each refuses bad arguments, and calls its kernel.
 #include <rowmill/core/detail/fail.hpp>
-#include <rowmill/sparse/add.hpp>
 #include <rowmill/sparse/dense.hpp>
 #include <rowmill/sparse/random.hpp>
 #include <rowmill/sparse/select.hpp>
@@ -9,7 +8,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <string_view>
 
 #include "core/fp_mode.hpp"
 #include "sparse/dense_operand.hpp"
@@ -21,19 +19,9 @@ namespace {
 
 using detail::fail;
 using sparse::describe;
+using sparse::require_values;
 using sparse::toolbox_kernels;
 using sparse::with_kernels;
-
-/// Refuses a graph, and operands whose types differ.
-void require_values(std::string_view action, type_id first, type_id second) {
-  if (first == type_id::none || second == type_id::none) {
-    fail(error_kind::invalid_type, "cannot ", action, " a graph: it has no values");
-  }
-  if (first != second) {
-    fail(error_kind::invalid_type, "cannot ", action, " ", name_of(first), " and ", name_of(second),
-         " values: convert one of them");
-  }
-}
 
 any_csr band(const any_executor& exec, const any_csr_view& matrix, std::int64_t lowest,
              std::int64_t highest) {
@@ -113,27 +101,6 @@ any_csr random_csr(const any_executor& exec, std::int64_t rows, std::int64_t col
                        value_type);
   return {with_kernels<toolbox_kernels>(exec,
                                         [&](auto kernels, auto& on) { return kernels.random(on, request); }),
-          structure::sorted};
-}
-
-any_csr add(const any_executor& exec, const any_scalar& alpha, const any_csr_view& a, const any_scalar& beta,
-            const any_csr_view& b) {
-  const default_fp_mode mode;
-  if (a.rows != b.rows || a.cols != b.cols) {
-    fail(error_kind::invalid_argument, "cannot add ", describe(a.rows, a.cols), " and ",
-         describe(b.rows, b.cols));
-  }
-  require_values("add", a.value_type, b.value_type);
-  const sparse::factor left_factor = sparse::factor_of(alpha, a.value_type, "alpha");
-  const sparse::factor right_factor = sparse::factor_of(beta, a.value_type, "beta");
-  const sparse::sorted_operand left{exec, a};
-  const sparse::sorted_operand right{exec, b};
-  return {with_kernels<toolbox_kernels>(exec,
-                                        [&](auto kernels, auto& on) {
-                                          return kernels.add(on, left_factor, left.view(), right_factor,
-                                                             right.view(),
-                                                             promote(a.column_type, b.column_type));
-                                        }),
           structure::sorted};
 }
 

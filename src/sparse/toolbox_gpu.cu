@@ -1,4 +1,3 @@
-#include "sparse/kernels/add.hpp"
 #include "sparse/kernels/blocks.hpp"
 #include "sparse/kernels/random.hpp"
 #include "sparse/kernels/select.hpp"

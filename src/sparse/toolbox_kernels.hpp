@@ -37,10 +37,6 @@ struct toolbox_kernels {
 
   static any_csr_arrays random(const Executor& exec, const random_request& request);
 
-  /// Takes sorted rows. If `a` is a graph, so is the sum.
-  static any_csr_arrays add(const Executor& exec, const factor& alpha, const any_csr_view& a,
-                            const factor& beta, const any_csr_view& b, type_id column_type);
-
   /// Takes an x whose columns are contiguous.
   static void spmv(const Executor& exec, const factor& alpha, const any_csr_view& a, const any_dense_view& x,
                    const factor& beta, const any_mutable_dense_view& y);

@@ -12,5 +12,11 @@ foreach(kernels kernels operand/kernels pruning/kernels sinks/kernels stages/ker
   target_sources(rowmill PRIVATE ${kernels}.cpp $<$<BOOL:${ROWMILL_CUDA}>:${CMAKE_CURRENT_SOURCE_DIR}/${kernels}.cu>)
 endforeach()
 
+rowmill_add_together(other_calls calls/dense_operands.cpp calls/gradients.cpp calls/select_entries.cpp)
+target_sources(rowmill PRIVATE cpu/dense_operands.cpp cpu/gradients.cpp)
+if(ROWMILL_CUDA)
+  target_sources(rowmill PRIVATE gpu/dense_operands.cu gpu/gradients.cu)
+endif()
+
 add_subdirectory(cpu)
 add_subdirectory(gpu)

@@ -59,7 +59,7 @@ job::job(const problem& given, budget& workspace, operands ready, delivery wante
   const bool of_float_scores = active.has(stage::score) && sum_type == type_id::float32;
 
   stages.scale = {prob.alpha};
-  if (prepared.add) stages.add = {*prepared.add, prob.beta};
+  if (prepared.add) stages.add = {*prepared.add, prob.beta, operators_of(options.semiring).addition};
   if (prepared.mask) stages.mask = {sparse::sorted_rows{*prepared.mask}, options.complement_mask};
   stages.band = {options.triangle, options.drop_diagonal, prob.within.origin};
   if (options.threshold) stages.threshold = {*options.threshold, options.relative_to, of_float_scores};
@@ -67,7 +67,7 @@ job::job(const problem& given, budget& workspace, operands ready, delivery wante
   stages.per_column = {wanted.column_thresholds, stages.top_k.order};
   if (active.has(stage::score)) set_up_score();
   if (prob.wanted == goal::result && !prob.inner) {
-    if (sum_type == type_id::int64 && reads_values(options.semiring)) set_up_overflow();
+    if (sum_type == type_id::int64 && (reads_values(options.semiring) || prepared.add)) set_up_overflow();
     drop_idle_filters();
   }
   // A window that is likely to lose no entry has the result's types, so that it can become the result.

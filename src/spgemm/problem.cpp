@@ -54,7 +54,7 @@ problem pose_product(const any_executor& exec, const matrix& a, const matrix& b,
 
   if (wanted == goal::size || wanted == goal::pattern) {
     leave_out_values(posed);
-  } else if (options.semiring == semiring_kind::plus_times) {
+  } else if (options.semiring != semiring_kind::pattern) {
     posed.alpha = sparse::factor_of(options.alpha, c.value_type, "alpha");
     posed.beta = sparse::factor_of(options.beta, c.value_type, "beta");
   }
@@ -69,7 +69,7 @@ problem pose_product(const any_executor& exec, const matrix& a, const matrix& b,
     check_pattern(exec, entries, name);
     added = entries;
   };
-  check_added(options.add, "D", has_values && !posed.beta.is_zero);
+  check_added(options.add, "D", wanted == goal::result && !posed.beta.is_zero);
   check_added(options.mask, "the mask", false);
 
   // Beside a score, even a k that takes in a whole line brings in the pairs with no shared position.

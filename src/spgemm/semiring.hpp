@@ -5,36 +5,20 @@
 #include <rowmill/sparse/semiring.hpp>
 
 #include <cmath>
-#include <cstdint>
-#include <limits>
 #include <type_traits>
 
 #include "core/arithmetic.hpp"
 #include "core/dispatch.hpp"
+#include "sparse/operators.hpp"
+#include "spgemm/bound_operators.hpp"
 
 namespace rowmill::spgemm {
 
-template <class Value>
-inline constexpr bool is_ordered = std::is_arithmetic_v<Value>;
-
-/// A value as the type that orders it: integers are computed unsigned, but compare signed.
-template <class Value>
-ROWMILL_FUNCTION constexpr auto comparable(Value value) {
-  return static_cast<std::conditional_t<std::is_integral_v<Value>, std::int64_t, Value>>(value);
-}
-
-template <class Value>
-ROWMILL_FUNCTION constexpr bool is_nan(Value value) {
-  return value != value;  // NOLINT(misc-redundant-expression)
-}
-
-template <class Value>
-inline constexpr Value greatest =
-    std::is_integral_v<Value> ? static_cast<Value>(INT64_MAX) : std::numeric_limits<Value>::infinity();
-
-template <class Value>
-inline constexpr Value least =
-    std::is_integral_v<Value> ? static_cast<Value>(INT64_MIN) : -std::numeric_limits<Value>::infinity();
+using sparse::comparable;
+using sparse::greatest;
+using sparse::is_nan;
+using sparse::is_ordered;
+using sparse::least;
 
 template <class Value>
 struct plus_times {
@@ -49,28 +33,19 @@ struct plus_times {
   ROWMILL_FUNCTION static Value multiply(Value a, Value b) { return times(a, b); }
 };
 
+/// Every other semiring that reads values: the one that is bound to the thread.
 template <class Value>
-struct min_plus {
+struct bound_semiring {
   using value_type = Value;
   static constexpr bool reads_values = true;
 
-  ROWMILL_FUNCTION static Value zero() { return greatest<Value>; }
+  ROWMILL_FUNCTION static Value zero() { return sparse::zero_of<Value>(bound_operators::addition()); }
   ROWMILL_FUNCTION static Value add(Value sum, Value term) {
-    return comparable(term) < comparable(sum) || is_nan(term) ? term : sum;
+    return sparse::added(bound_operators::addition(), sum, term);
   }
-  ROWMILL_FUNCTION static Value multiply(Value a, Value b) { return plus(a, b); }
-};
-
-template <class Value>
-struct max_times {
-  using value_type = Value;
-  static constexpr bool reads_values = true;
-
-  ROWMILL_FUNCTION static Value zero() { return least<Value>; }
-  ROWMILL_FUNCTION static Value add(Value sum, Value term) {
-    return comparable(term) > comparable(sum) || is_nan(term) ? term : sum;
+  ROWMILL_FUNCTION static Value multiply(Value a, Value b) {
+    return sparse::multiplied(bound_operators::multiplication(), a, b);
   }
-  ROWMILL_FUNCTION static Value multiply(Value a, Value b) { return times(a, b); }
 };
 
 struct plus_pair : plus_times<wrapping_integer> {
@@ -90,13 +65,18 @@ struct marking_plus_times : plus_times<Real> {
 
 /// Calls `function(Semiring{})`: the one list of what numeric kernels are compiled for. `value_type` is the
 /// result's, so int64 for plus-pair. The entry has refused every other combination.
+///
+/// The operators are bound while `function` runs. Kernels get them through `gpu::launch`, and the CPU's
+/// threads through the `team` of a `task_list`.
 template <class Function>
 void dispatch_semiring(semiring_kind kind, type_id value_type, Function&& function) {
   if (kind == semiring_kind::plus_pair) return function(plus_pair{});
   dispatch_value(value_type, [&]<class Value>(std::type_identity<Value>) {
     if constexpr (is_ordered<Value>) {
-      if (kind == semiring_kind::min_plus) return function(min_plus<Value>{});
-      if (kind == semiring_kind::max_times) return function(max_times<Value>{});
+      if (kind != semiring_kind::plus_times && kind != semiring_kind::pattern) {
+        const bound_operators bound{operators_of(kind)};
+        return function(bound_semiring<Value>{});
+      }
     }
     function(plus_times<Value>{});
   });

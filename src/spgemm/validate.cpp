@@ -122,6 +122,10 @@ void validate_traits(const multiply_options& options, type_id type) {
            described(semiring_kind::plus_times), ", not ",
            detail::choice_field("semiring", name_of(semiring)));
     }
+    if (info.name == "add" && semiring == semiring_kind::pattern) {
+      fail(error_kind::invalid_argument, option_field(info.name), " needs values to add to, but ",
+           described(semiring), " gives none");
+    }
     if (info.looks_at_values && semiring == semiring_kind::pattern) {
       fail(error_kind::invalid_argument, option_field(info.name), " looks at values, but ",
            described(semiring), " gives none");

@@ -113,7 +113,7 @@ def test_a_factor_that_the_type_cannot_hold_names_one_that_can(value, words, wid
         (1j, ["--threshold", 1], "--threshold needs values that have an order"),
         (1j, ["--semiring", "min-plus"], "--semiring min-plus needs values that have an order"),
         (1, ["--semiring", "max-times", "--alpha", 2], "--alpha needs --semiring plus-times, not max-times"),
-        (1, ["--semiring", "plus-pair", "--add", "a.npz"], "--add needs --semiring plus-times"),
+        (1, ["--semiring", "pattern", "--add", "a.npz"], "--add needs values to add to"),
         (1, ["--semiring", "pattern", "--drop-zeros"], "--drop-zeros looks at values"),
         (1, ["--threshold", "nan"], "--threshold must be a real number"),
         (1, ["--mask", "row.npz"], "the mask is 1 x 2, but the product is 1 x 1"),

@@ -30,6 +30,8 @@ def cupy_user(cupy):
     return SimpleNamespace(
         put=put,
         get=get,
+        dense=cupy.asarray,
+        host=lambda array: array.get(),
         values=lambda matrix: matrix.data,
         indices=lambda matrix: matrix.indices,
         transposed=lambda matrix: matrix.T,
@@ -57,6 +59,11 @@ def torch_user(torch, device):
 
     def get(tensor):
         assert tensor.device.type == device
+        if tensor.layout == torch.sparse_coo:
+            assert tensor.is_coalesced()
+            rows, columns = tensor.indices().cpu().numpy()
+            offsets = np.searchsorted(rows, np.arange(len(tensor) + 1))
+            return sp.csr_array((tensor.values().cpu().numpy(), columns, offsets), tuple(tensor.shape))
         if tensor.layout == torch.sparse_csr:
             make, arrays = sp.csr_array, (tensor.values(), tensor.col_indices(), tensor.crow_indices())
         else:
@@ -67,6 +74,8 @@ def torch_user(torch, device):
     return SimpleNamespace(
         put=put,
         get=get,
+        dense=lambda array: torch.tensor(array, device=device),
+        host=lambda tensor: tensor.cpu().numpy(),
         values=lambda tensor: tensor.values(),
         indices=lambda tensor: tensor.col_indices(),
         transposed=lambda tensor: tensor.t(),

@@ -10,13 +10,21 @@ from matrices import DATA
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = sorted((ROOT / "examples" / "python").glob("*.py"))
-JOBS = sorted(file.stem for file in (ROOT / "bench" / "jobs").glob("[!_]*.py"))
+JOBS = sorted(
+    file.stem for folder in ("jobs", "algebra") for file in (ROOT / "bench" / folder).glob("[!_]*.py")
+)
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda file: file.stem)
 def test_example(example, device, monkeypatch, capsys):
     if example.stem == "multigrid":
         pytest.importorskip("pyamg")
+    if (
+        example.stem == "graph_network"
+        and not pytest.importorskip("torch").cuda.is_available()
+        and device == "cuda"
+    ):
+        pytest.skip("this PyTorch has no CUDA")
     monkeypatch.setattr(sys, "argv", [str(example), device])
     runpy.run_path(str(example), run_name="__main__")
     assert capsys.readouterr().out

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <type_traits>
 
@@ -56,26 +57,54 @@ Value scaled(const any_scalar& scalar, Value value) {
 }
 
 template <class Value>
-void take_term(row<Value>& sums, int64_t j, Value a, Value b, semiring_kind semiring) {
+Value term_of(Value a, Value b, multiplication_kind multiplication) {
+  using enum multiplication_kind;
   if constexpr (is_real<Value>) {
-    if (semiring == semiring_kind::min_plus || semiring == semiring_kind::max_times) {
-      const bool least = semiring == semiring_kind::min_plus;
-      const Value term = least ? add(a, b) : times(a, b);
-      Value& sum = sums.emplace(j, term).first->second;
-      if (std::isnan(term) || (least ? term < sum : term > sum)) sum = term;
-      return;
+    if (multiplication == min || multiplication == max) {
+      const Value extreme = multiplication == min ? std::min(a, b) : std::max(a, b);
+      return std::isnan(a) || std::isnan(b) ? add(a, b) : extreme == 0 ? Value{} : extreme;
     }
   }
-  sums[j] = semiring == semiring_kind::pattern ? Value{1} : add(sums[j], times(a, b));
+  if (multiplication == first || multiplication == second) return multiplication == first ? a : b;
+  return multiplication == pair ? Value{1} : multiplication == plus ? add(a, b) : reference::times(a, b);
 }
 
 template <class Value>
-void add_d(row<Value>& sums, const host_matrix& d, int64_t i, const any_scalar& beta) {
+Value sum_of(Value sum, Value term, addition_kind addition) {
+  if constexpr (is_real<Value>) {
+    if (addition != addition_kind::plus)
+      return std::isnan(term) || (addition == addition_kind::min ? term < sum : term > sum) ? term : sum;
+  }
+  return add(sum, term);
+}
+
+template <class Value>
+Value zero_of(addition_kind addition) {
+  if constexpr (is_real<Value>) {
+    using limits = std::numeric_limits<Value>;
+    if (addition == addition_kind::min) return limits::has_infinity ? limits::infinity() : limits::max();
+    if (addition == addition_kind::max) return limits::has_infinity ? -limits::infinity() : limits::lowest();
+  }
+  return {};
+}
+
+template <class Value>
+void take_term(row<Value>& sums, int64_t j, Value a, Value b, semiring_kind semiring,
+               semiring_operators operators) {
+  Value& sum = sums.emplace(j, zero_of<Value>(operators.addition)).first->second;
+  sum = semiring == semiring_kind::pattern
+            ? Value{1}
+            : sum_of(sum, term_of(a, b, operators.multiplication), operators.addition);
+}
+
+template <class Value>
+void add_d(row<Value>& sums, const host_matrix& d, int64_t i, const any_scalar& beta,
+           addition_kind addition) {
   for (int64_t entry = d.offsets[i]; entry < d.offsets[i + 1]; ++entry) {
-    const auto [sum, is_new] = sums.try_emplace(d.columns[entry]);
+    const auto [sum, is_new] = sums.emplace(d.columns[entry], zero_of<Value>(addition));
     if (beta.value() == 0.0) continue;
     const Value addend = scaled(beta, values_of<Value>(d)[entry]);
-    sum->second = is_new ? addend : add(sum->second, addend);
+    sum->second = is_new ? addend : sum_of(sum->second, addend, addition);
   }
 }
 
@@ -194,16 +223,18 @@ host_matrix result(const product_case& product, const host_matrix& a, const host
            (!product.mask || options.complement_mask !=
                                  std::binary_search(first + mask.offsets[i], first + mask.offsets[i + 1], j));
   };
+  const semiring_operators operators = operators_of(options.semiring);
   lines<Value> rows;
   for (int64_t i = 0; i < a.rows; ++i) {
     row<Value>& sums = rows[i];
     for (int64_t ik = a.offsets[i]; ik < a.offsets[i + 1]; ++ik) {
       for (int64_t kj = b.offsets[a.columns[ik]]; kj < b.offsets[a.columns[ik] + 1]; ++kj) {
-        take_term(sums, b.columns[kj], values_of<Value>(a)[ik], values_of<Value>(b)[kj], options.semiring);
+        take_term(sums, b.columns[kj], values_of<Value>(a)[ik], values_of<Value>(b)[kj], options.semiring,
+                  operators);
       }
     }
     for (auto& entry : sums) entry.second = scaled(options.alpha, entry.second);
-    if (product.d) add_d(sums, d, i, options.beta);
+    if (product.d) add_d(sums, d, i, options.beta, operators.addition);
     std::erase_if(sums, [&](const auto& entry) { return !is_wanted(i, entry.first); });
   }
   if constexpr (std::is_floating_point_v<Value>) {

@@ -131,8 +131,9 @@ any_scalar case_maker::threshold(const product_case& product) {
 
 void case_maker::choose_semiring(multiply_options& options, const option_set& taken) {
   using enum semiring_kind;
+  const auto any = static_cast<semiring_kind>(random.below(std::ssize(choices_of<semiring_kind>)));
   const semiring_kind drawn =
-      random.one_in(3) ? random.pick({min_plus, max_times, plus_pair, pattern}) : plus_times;
+      random.one_in(3) ? random.pick({min_plus, any, any, plus_pair, pattern}) : plus_times;
   const bool fits = drawn == plus_pair ? taken.plus_pair
                     : drawn == pattern ? taken.pattern
                                        : !spgemm::is_complex(type_);
@@ -181,6 +182,9 @@ product_case case_maker::product(const factor_patterns& factors, const option_se
       made.d = filled(random_pattern_near(random, factors.a, factors.b, work), type_);
       options.beta = factor();
     }
+  } else if (reads_values(options.semiring) && random.one_in(odds)) {
+    made.d = filled(random_pattern_near(random, factors.a, factors.b, work), type_);
+    options.beta = random.pick({1, 1, 0});
   }
   if (!taken.by_entry) return made;
   if (random.one_in(odds)) {

@@ -25,6 +25,7 @@ struct operation {
 std::vector<operation> product_operations();
 std::vector<operation> bsr_operations();
 std::vector<operation> toolbox_operations();
+std::vector<operation> algebra_operations();
 std::vector<operation> batched_operations();
 std::vector<operation> column_operations();
 std::vector<operation> host_operations();  ///< For the CPU alone.
@@ -37,8 +38,8 @@ inline std::vector<operation> operations_for(const any_executor& exec) {
   const auto append = [&](const std::vector<operation>& more) {
     all.insert(all.end(), more.begin(), more.end());
   };
-  for (const auto list :
-       {product_operations, bsr_operations, toolbox_operations, batched_operations, column_operations})
+  for (const auto list : {product_operations, bsr_operations, toolbox_operations, algebra_operations,
+                          batched_operations, column_operations})
     append(list());
   if (exec.cpu() != nullptr) append(host_operations());
 #if ROWMILL_HAS_C

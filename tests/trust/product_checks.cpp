@@ -137,14 +137,14 @@ factor_patterns factors_of_a_small_result(case_maker& maker) {
 void require_dense_rows(const any_executor& exec, const any_dense_view& found, std::int64_t elements,
                         const stored_product& given, std::int64_t first_row) {
   const host_matrix& c = given.expected;
-  const semiring_kind semiring = given.options.semiring;
+  const addition_kind addition = operators_of(given.options.semiring).addition;
   require(found.cols == c.cols && first_row + found.rows <= c.rows && found.value_type == c.value_type());
   const host_matrix all = row_of(exec, found.values, elements, found.value_type);
   host_matrix expected = all;
   const auto set_rows = [&]<class Value>(std::vector<Value>& values) {
-    const Value zero = semiring == semiring_kind::min_plus    ? extreme<Value>(1)
-                       : semiring == semiring_kind::max_times ? extreme<Value>(-1)
-                                                              : Value{};
+    const Value zero = addition == addition_kind::min   ? extreme<Value>(1)
+                       : addition == addition_kind::max ? extreme<Value>(-1)
+                                                        : Value{};
     std::fill_n(reinterpret_cast<char*>(values.data()), values.size() * sizeof(Value), noise_byte);
     for (std::int64_t row = 0; row < found.rows; ++row) {
       const auto at = [&](std::int64_t column) {

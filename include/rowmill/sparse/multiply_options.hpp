@@ -68,7 +68,8 @@ struct multiply_options {
   any_scalar alpha = 1;
   any_scalar beta = 1;
 
-  /// D, with the result's shape and value type. It always adds its pattern; β = 0 skips its values.
+  /// D, with the result's shape and value type. It always adds its pattern, and its values by the semiring's
+  /// addition; β = 0 skips those.
   optional_csr_view add{};
 
   /// Keeps the entries where the mask stores one, whatever its value; or, if complemented, the others.
@@ -107,7 +108,7 @@ struct multiply_options {
   /// What top-k and a relative threshold go by.
   axis_kind per = axis_kind::row;
 
-  /// How the values that an operand repeats at one position become one. Min-plus and max-times refuse an
+  /// How the values that an operand repeats at one position become one. Additions min and max refuse an
   /// operand with repeats, or one whose repeats were summed unasked, until this is set.
   repeats_kind repeats = repeats_kind::unspecified;
 
@@ -120,12 +121,29 @@ struct multiply_options {
 };
 
 template <>
-inline constexpr std::array<option_choice, 5> choices_of<semiring_kind>{
+inline constexpr std::array<option_choice, 22> choices_of<semiring_kind>{
     {{"plus_times"},
      {"min_plus"},
      {"max_times"},
      {.name = "plus_pair", .two_factors_only = true},
-     {.name = "pattern", .two_factors_only = true}}};
+     {.name = "pattern", .two_factors_only = true},
+     {"plus_plus"},
+     {"plus_min"},
+     {"plus_max"},
+     {"plus_first"},
+     {"plus_second"},
+     {"min_times"},
+     {"min_min"},
+     {"min_max"},
+     {"min_first"},
+     {"min_second"},
+     {"min_pair"},
+     {"max_plus"},
+     {"max_min"},
+     {"max_max"},
+     {"max_first"},
+     {"max_second"},
+     {"max_pair"}}};
 template <>
 inline constexpr std::array<option_choice, 3> choices_of<triangle_kind>{{{"both"}, {"upper"}, {"lower"}}};
 template <>
@@ -171,7 +189,7 @@ void for_each_option(Visit&& visit, [[maybe_unused]] Options&... options) {
   ROWMILL_OPTION(alpha, formula, .help = "Scale the product, by 2, -1.5, 1e-3 or 2+3i, say", .symbol = "X",
                  .needs_plus_times = true, .per_run = true)
   ROWMILL_OPTION(add, formula, .help = "Add a matrix", .symbol = "D", .operand = "D",
-                 .noun = "a matrix to add", .needs_plus_times = true)
+                 .noun = "a matrix to add")
   ROWMILL_OPTION(beta, formula, .help = "Scale D (default: 1)", .symbol = "X", .needs = "add",
                  .needs_plus_times = true, .per_run = true)
   ROWMILL_OPTION(mask, selection, .help = "The positions where M stores an entry", .symbol = "M",

@@ -5,8 +5,8 @@
 
 #include <cstdint>
 
-#include "core/arithmetic.hpp"
 #include "sparse/factor.hpp"
+#include "sparse/operators.hpp"
 
 namespace rowmill::sparse {
 
@@ -14,10 +14,10 @@ namespace rowmill::sparse {
 /// D's value at `position` is not read if β is 0.
 template <class Value>
 ROWMILL_FUNCTION Value with_addend(const Value* scaled_sum, typed_factor<Value> beta, const Value* d_values,
-                                   std::int64_t position) {
-  if (beta.is_zero) return scaled_sum != nullptr ? *scaled_sum : Value{};
+                                   std::int64_t position, addition_kind addition = addition_kind::plus) {
+  if (beta.is_zero) return scaled_sum != nullptr ? *scaled_sum : zero_of<Value>(addition);
   const Value addend = beta(d_values[position]);
-  return scaled_sum != nullptr ? plus(*scaled_sum, addend) : addend;
+  return scaled_sum != nullptr ? added(addition, *scaled_sum, addend) : addend;
 }
 
 }  // namespace rowmill::sparse

@@ -22,6 +22,7 @@ using spgemm::factors;
 using spgemm::goal;
 using spgemm::matrix;
 using spgemm::problem;
+using spgemm::require_apart;
 using spgemm::solve;
 
 any_csr form_csr(const any_executor& exec, const factors& given, const multiply_options& options,
@@ -100,28 +101,11 @@ product_size form_dense(const any_executor& exec, const factors& given, const mu
   });
 }
 
-/// Refuses an operand whose values would change as the result is written.
-void require_apart(const any_mutable_dense_view& c, const any_csr_view& operand, const char* name) {
-  if (operand.value_type != c.value_type ||
-      !sparse::overlap({operand.nnz, 1, operand.values, 1, 1, operand.value_type, operand.memory}, c))
-    return;
-  detail::fail(error_kind::invalid_argument, "the dense result overlaps the values of ",
-               detail::operand_field(name), ": write it elsewhere");
-}
-
 product_size form_dense_into(const any_executor& exec, const factors& given,
                              const detail::dense_provider& provide, const multiply_options& options) {
   return form_dense(exec, given, options, [&](const any_csr_view& shape) {
     const any_mutable_dense_view c = provide(shape.rows, shape.cols, shape.value_type);
-    sparse::require_dense_result(exec, c, "the dense result");
-    if (c.rows != shape.rows || c.cols != shape.cols) {
-      detail::fail(error_kind::invalid_argument, "the dense result is ", c.rows, " x ", c.cols,
-                   ", but the product is ", shape.rows, " x ", shape.cols);
-    }
-    if (c.value_type != shape.value_type) {
-      detail::fail(error_kind::invalid_type, "the dense result has ", name_of(c.value_type),
-                   " values, but the product has ", name_of(shape.value_type));
-    }
+    spgemm::require_dense_target(exec, c, shape);
     require_apart(c, given.a.csr, "A");
     require_apart(c, given.b.csr, given.is_triple ? "P" : "B");
     if (given.r) require_apart(c, given.r->csr, "R");
@@ -144,6 +128,27 @@ std::unique_ptr<spgemm::plan> make_plan(const any_executor& exec, factors given,
 }
 
 }  // namespace
+
+void spgemm::require_dense_target(const any_executor& exec, const any_mutable_dense_view& c,
+                                  const any_csr_view& shape) {
+  sparse::require_dense_result(exec, c, "the dense result");
+  if (c.rows != shape.rows || c.cols != shape.cols) {
+    detail::fail(error_kind::invalid_argument, "the dense result is ", c.rows, " x ", c.cols,
+                 ", but the product is ", shape.rows, " x ", shape.cols);
+  }
+  if (c.value_type != shape.value_type) {
+    detail::fail(error_kind::invalid_type, "the dense result has ", name_of(c.value_type),
+                 " values, but the product has ", name_of(shape.value_type));
+  }
+}
+
+void spgemm::require_apart(const any_mutable_dense_view& c, const any_csr_view& operand, const char* name) {
+  if (operand.value_type != c.value_type ||
+      !sparse::overlap({operand.nnz, 1, operand.values, 1, 1, operand.value_type, operand.memory}, c))
+    return;
+  detail::fail(error_kind::invalid_argument, "the dense result overlaps the values of ",
+               detail::operand_field(name), ": write it elsewhere");
+}
 
 any_csr multiply(const any_executor& exec, const any_csr_view& a, const any_csr_view& b,
                  const multiply_options& options, product_size* size) {

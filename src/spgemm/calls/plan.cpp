@@ -40,6 +40,11 @@ type_id read_type(const problem& prob) {
                                                                           : type_id::none;
 }
 
+/// D's, likewise.
+type_id addend_type(const problem& prob) {
+  return prob.wanted != goal::size && prob.options.add ? prob.c.csr.value_type : type_id::none;
+}
+
 /// The product of two sorted graphs, with no stages, for its windows to be saved.
 problem with_graphs(const problem& prob, any_csr_view a, any_csr_view b) {
   const auto [left, right] = uses_of(prob);
@@ -120,7 +125,7 @@ std::size_t min_plan_limit(const problem& prob) {
   if (prob.options.add) {
     const matrix given{*prob.options.add, prob.c.block};
     d = planned_operand::graph_shape(given, {given.block});
-    held += planned_operand::max_bytes(exec, given, {given.block}, type, borrows) +
+    held += planned_operand::max_bytes(exec, given, {given.block}, addend_type(prob), borrows) +
             bytes_of_numbers(d->rows + 1 + (3 * d->nnz));
     scratch = sufficient_limit(terms_within(pattern_of(prob, prepared, d)));
     if (prepared.b.labels.count > 0) {
@@ -212,7 +217,9 @@ problem plan::prepare_operands(const problem& prob) {
     matrix d{*prob.options.add, prob.c.block};
     d.name = "D";
     d_.emplace(own, d, operand_use{d.block}, borrows);
-    d_->bind(own, d_->graph(), type, options_);
+    if (type != type_id::none && needs_unique_entries(prob.options))
+      require_unambiguous(prob.options, d.name, d.csr.summed ? d.csr.summed : d_->find_repeat(exec_));
+    d_->bind(own, d_->graph(), addend_type(prob), options_);
   }
   const problem graphs = with_graphs(prob, a_->graph(), b_->graph());
   prepared_ = prepare(own, graphs);
@@ -221,7 +228,7 @@ problem plan::prepare_operands(const problem& prob) {
     a_->bind(own, prepared_.a.csr, type, options_);
     b_->bind(own, prepared_.b.csr, type, options_);
   }
-  if (type == type_id::int64) {
+  if (type == type_id::int64 || addend_type(prob) == type_id::int64) {
     notes_ = {own, 1, sizeof(overflow_notes)};
     clear_notes();
     max_terms_ = prob.has_terms()

@@ -91,6 +91,7 @@ void plan::require_patterns(const plan_patterns& given) const {
        {std::pair{given.r, "R"}, {given.a, "A"}, {given.b, inner_ ? "P" : "B"}}) {
     if (factor) require_unambiguous(options_, name, factor->csr.summed);
   }
+  if (given.add) require_unambiguous(options_, "D", given.add->csr.summed);
   std::vector<pattern_comparison> patterns;
   list_patterns(given, patterns);
   for (const auto& [found, known, labels] : patterns) {
@@ -142,8 +143,9 @@ void plan::run(const plan_values& values, any_mutable_values c,
   }
   const sparse::factor alpha = sparse::factor_of(options.alpha, type, "alpha");
   const sparse::factor beta = sparse::factor_of(options.beta, type, "beta");
-  if (!alpha.is_one && options_.semiring != semiring_kind::plus_times)
-    fail(error_kind::invalid_argument, option_field("alpha"), " needs ",
+  const bool scales_d = d_ && !beta.is_one && !beta.is_zero;
+  if ((!alpha.is_one || scales_d) && options_.semiring != semiring_kind::plus_times)
+    fail(error_kind::invalid_argument, option_field(alpha.is_one ? "beta" : "alpha"), " needs ",
          detail::option_with_choice("semiring", "plus_times"));
   if (!d_ && (options.add.size != 0 || !(beta.is_one || beta.is_zero)))
     fail_without_addend(options.add.size != 0 ? "add" : "beta");
@@ -178,8 +180,9 @@ void plan::compute(const window_values& given, const void* addend, const sparse:
     d = d_->graph();
     d.values = beta.is_zero ? nullptr : prepared(*d_, addend, 2);
     with_kernels<value_kernels>(exec_, [&](auto run) {
-      run.add_addend({d.nnz, numbers, elements_of(d_in_result_), elements_of(d_in_product_)}, type, beta,
-                     d.values, sums);
+      run.add_addend({d.nnz, numbers, elements_of(d_in_result_), elements_of(d_in_product_),
+                      operators_of(options_.semiring).addition},
+                     type, beta, d.values, sums);
     });
   }
   if (notes == nullptr) return;

@@ -35,6 +35,7 @@ class transposed_problem {
     options.transpose_a = !prob.options.transpose_b;
     options.transpose_b = !prob.options.transpose_a;
     options.per = axis_kind::row;
+    options.semiring = commuted(options.semiring);
     if (options.triangle != triangle_kind::both)
       options.triangle =
           options.triangle == triangle_kind::upper ? triangle_kind::lower : triangle_kind::upper;
@@ -175,7 +176,8 @@ bool pays_to_mirror(job& work) {
   const auto rows = static_cast<double>(prob.c.csr.rows);
   return prob.has_terms() && same_arrays(prob.a.csr, prob.b.csr) &&
          options.transpose_a != options.transpose_b && options.conjugate_a == options.conjugate_b &&
-         options.triangle == triangle_kind::both && work.stages.active.within(symmetric) &&
+         options.semiring == commuted(options.semiring) && options.triangle == triangle_kind::both &&
+         work.stages.active.within(symmetric) &&
          work.profile().products_in(work.all_rows()) >= min_products_per_element * rows * rows;
 }
 

@@ -28,6 +28,13 @@ void rank(const problem& prob, const any_top_k_view& best);
 
 product_size form_dense(const problem& prob, const dense_target& target);
 
+/// Refuses a dense matrix that cannot take a result of that shape and type.
+void require_dense_target(const any_executor& exec, const any_mutable_dense_view& c,
+                          const any_csr_view& shape);
+
+/// Refuses an operand whose values would change as the result is written.
+void require_apart(const any_mutable_dense_view& c, const any_csr_view& operand, const char* name);
+
 /// The caller's receiver as a sink takes it: it waits for each block, and runs in the caller's mode.
 template <class Receiver>
 Receiver completed(const any_executor& exec, const Receiver& receive) {

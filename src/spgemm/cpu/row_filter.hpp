@@ -175,8 +175,8 @@ class row_filter {
       copy_below(column);
       const bool is_there = at < sums.count && sums.columns[at] == column;
       to.columns[to.count] = static_cast<Index>(column);
-      to.values[to.count++] =
-          sparse::with_addend<Value>(is_there ? sums.values + at++ : nullptr, beta, addend, entry);
+      to.values[to.count++] = sparse::with_addend<Value>(is_there ? sums.values + at++ : nullptr, beta,
+                                                         addend, entry, stages_.add.addition);
     }
     copy_below(INT64_MAX);
     return to;

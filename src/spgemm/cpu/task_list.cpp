@@ -8,6 +8,7 @@ task_list::task_list(const cpu_executor& exec, const window_patterns& window, in
     : queues_{exec, threads} {
   team_.threads = threads;
   team_.queues = queues_.data();
+  team_.operators = operators_of(window.semiring);
   const std::int64_t overhead = overhead_of(window.a, 0, window.a.rows);
   const std::int64_t max_blocks = std::int64_t{threads} * tuning::tasks_per_thread * tuning::blocks_per_task;
   const scratch_array<row_block> blocks{exec,

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "spgemm/bound_operators.hpp"
 #include "spgemm/cpu/tuning.hpp"
 
 namespace rowmill::spgemm::cpu {
@@ -28,7 +29,8 @@ inline int workers_for(double work, int threads) {
 struct team {
   int threads = 1;
   int workers = 1;
-  task_queue* queues = nullptr;  ///< One for each worker.
+  task_queue* queues = nullptr;    ///< One for each worker.
+  semiring_operators operators{};  ///< They are bound while tasks run.
 
   /// How many tasks to cut this much work into.
   [[nodiscard]] int tasks_for(std::int64_t work) const {
@@ -40,6 +42,7 @@ struct team {
   template <class Function>
   void run(int tasks, const Function& function) const {
     if (workers == 1) {
+      const bound_operators bound{operators};
       for (int task = 0; task < tasks; ++task) {
         interruption_scope::check();
         function(0, task);
@@ -52,6 +55,7 @@ struct team {
     }
     std::atomic<bool> stopped{false};
     detail::on_each_thread(workers, [&](int worker, int /*started*/) {
+      const bound_operators bound{operators};
       for (int helped = 0; helped < workers; ++helped) {
         task_queue& queue = queues[(worker + helped) % workers];
         for (int task = take(queue); task < queue.end && !stopped; task = take(queue)) {

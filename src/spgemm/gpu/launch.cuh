@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/gpu_runtime.hpp"
+#include "spgemm/bound_operators.hpp"
 #include "spgemm/gpu/launch_group.hpp"
 #include "spgemm/gpu/schedule.hpp"
 
@@ -39,7 +40,8 @@ auto with_shared_percent(void (*kernel)(Parameters...), int percent) {
 template <class... Parameters>
 auto with_all_shared_memory(void (*kernel)(Parameters...), int device) {
   rowmill::gpu::check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                           max_dynamic_bytes(rowmill::gpu::limits_of(device))),
+                                           max_dynamic_bytes(rowmill::gpu::limits_of(device)) +
+                                               bound_operators::max_tag_bytes),
                       "set up a kernel of the product");
   return kernel;
 }
@@ -59,6 +61,11 @@ inline bool can_overlap(const void* kernel, int device) {
 template <class... Parameters>
 void launch(launch_group& group, void (*kernel)(Parameters...), launch_shape shape,
             std::type_identity_t<Parameters>... arguments) {
+  if (const int tagged = bound_operators::tagged(shape.shared_bytes); tagged != shape.shared_bytes) {
+    // The tag could take a block past what it gets without asking.
+    if (tagged > tuning::block_shared_bytes / 2) with_all_shared_memory(kernel, group.exec.device);
+    shape.shared_bytes = tagged;
+  }
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;

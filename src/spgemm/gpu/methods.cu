@@ -162,7 +162,7 @@ class bordered_window final : public window_product {
  private:
   template <class Real>
   void add(const window_rows& rows) const {
-    const auto& [d, beta] = work_.stages.add;
+    const auto& [d, beta, addition] = work_.stages.add;
     const shared_positions has_terms{sparse::sorted_rows{work_.prepared.a.csr},
                                      sparse::sorted_rows{work_.prepared.b.csr}};
     sparse::for_each_entry(
@@ -186,7 +186,8 @@ std::optional<method> offer_bordered(const cuda_executor& exec, job& work) {
   const any_csr_view& a = work.prepared.a.csr;
   const any_csr_view& b = work.prepared.b.csr;
   const any_csr_view& d = work.stages.add.d;
-  if (active.has(stage::score) || !is_real(work.sum_type) || work.prepared.b.labels.count > 0 ||
+  if (active.has(stage::score) || !is_real(work.sum_type) ||
+      work.prob.options.semiring != semiring_kind::plus_times || work.prepared.b.labels.count > 0 ||
       !std::isfinite(work.prob.options.alpha.value().real()) ||
       b.nnz + d.nnz > needs_of(exec, {}).max_b_entries) {
     return std::nullopt;

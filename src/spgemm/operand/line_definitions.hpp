@@ -5,9 +5,9 @@
 #include <optional>
 #include <utility>
 
+#include "sparse/algebra_kernels.hpp"
 #include "sparse/kernels/selection.hpp"
 #include "sparse/operand.hpp"
-#include "sparse/toolbox_kernels.hpp"
 #include "spgemm/operand/line_sums.hpp"
 #include "spgemm/rank_key.hpp"
 
@@ -148,9 +148,8 @@ measured_lines line_kernels<Executor>::measure(const any_csr_view& matrix, axis_
   if ((found.flags & line_is_off_centre) == 0) return found;
 
   move_to_nearest_values(exec, found.matrix, axis, count, finish.shifts);
-  owned->shifted = sparse::toolbox_kernels<Executor>::add(
-      exec, {}, found.matrix, {}, negated_shifts(exec, matrix, axis, finish.shifts).view(),
-      matrix.column_type);
+  owned->shifted = sparse::algebra_kernels<Executor>::add(
+      exec, {}, found.matrix, {}, negated_shifts(exec, matrix, axis, finish.shifts).view(), true);
   owned->values = {};
   found.matrix = owned->shifted.view(structure::sorted);
   finish.is_final = true;

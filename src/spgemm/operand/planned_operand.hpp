@@ -38,6 +38,7 @@ struct addend_map {
   std::int64_t numbers = 1;
   const std::int64_t* in_result = nullptr;   ///< Absent if the entry is masked away.
   const std::int64_t* in_product = nullptr;  ///< Absent if the entry has no term.
+  addition_kind addition = addition_kind::plus;
 };
 
 template <class Executor>

@@ -344,6 +344,8 @@ operands prepare(const any_executor& exec, const problem& prob) {
        (made.add && made.add->nnz < options.add->nnz))) {
     detail::fail(error_kind::invalid_argument, "unsigned_values needs operands without repeats");
   }
+  if (made.add && made.add->value_type != type_id::none && needs_unique_entries(options))
+    require_unambiguous(options, "D", made.add->summed);
   if (!prob.has_terms()) return made;
   const auto as_given = [](summed_repeat at, bool transposed) { return transposed ? at.transposed() : at; };
   require_unambiguous(prob.options, prob.a.name, as_given(made.a.csr.summed, options.transpose_a));
@@ -363,13 +365,15 @@ void require_unambiguous(const multiply_options& options, const char* name, summ
   if (!summed || !reads_values(options.semiring)) return;
   sparse::require_repeats(options.repeats, type_id::float64, summed);
   if (!needs_unique_entries(options)) return;
-  const bool is_min = options.semiring == semiring_kind::min_plus;
-  detail::fail(
-      error_kind::invalid_argument, detail::operand_field(name), " was given more than one value for ",
-      detail::position_field(name, summed.row, summed.column), ", which is ambiguous under ",
-      detail::option_with_choice("semiring", is_min ? "min_plus" : "max_times"), ": set ",
-      detail::option_field("repeats"), " to ", detail::choice_field("repeats", is_min ? "min" : "max"),
-      " or to ", detail::choice_field("repeats", "sum"));
+  const bool is_min = operators_of(options.semiring).addition == addition_kind::min;
+  detail::fail(error_kind::invalid_argument, detail::operand_field(name),
+               " was given more than one value for ", detail::position_field(name, summed.row, summed.column),
+               ", which is ambiguous under ",
+               detail::option_with_choice("semiring",
+                                          choices_of<semiring_kind>[static_cast<int>(options.semiring)].name),
+               ": set ", detail::option_field("repeats"), " to ",
+               detail::choice_field("repeats", is_min ? "min" : "max"), " or to ",
+               detail::choice_field("repeats", "sum"));
 }
 
 line_bytes bytes_to_measure(const any_csr_view& matrix, axis_kind axis, score_kind score,

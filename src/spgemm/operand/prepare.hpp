@@ -54,7 +54,7 @@ operands rehearse(const problem& prob);
 std::int64_t max_renumbered_entries(std::int64_t cols);
 
 inline bool needs_unique_entries(const multiply_options& options) {
-  return (options.semiring == semiring_kind::min_plus || options.semiring == semiring_kind::max_times) &&
+  return operators_of(options.semiring).addition != addition_kind::plus &&
          options.repeats == repeats_kind::unspecified;
 }
 

@@ -57,8 +57,7 @@ struct value_gatherer {
       const Value next = given[(map.group_entries[member] * numbers) + at];
       if constexpr (is_ordered<Value>) {
         if (map.repeats == repeats_kind::min || map.repeats == repeats_kind::max) {
-          kept = map.repeats == repeats_kind::min ? min_plus<Value>::add(kept, next)
-                                                  : max_times<Value>::add(kept, next);
+          kept = map.repeats == repeats_kind::min ? sparse::lesser(kept, next) : sparse::greater(kept, next);
           continue;
         }
       }
@@ -86,7 +85,7 @@ struct addend_adder {
     for (std::int64_t at = 0; at < map.numbers; ++at) {
       Value* target = result + (map.in_result[entry] * map.numbers) + at;
       *target = sparse::with_addend<Value>(map.in_product[entry] != absent ? target : nullptr, beta, addend,
-                                           (entry * map.numbers) + at);
+                                           (entry * map.numbers) + at, map.addition);
     }
   }
 };

@@ -141,8 +141,8 @@ template <class Executor>
 void narrow_kernels<Executor>::scatter(const any_csr_view& rows, semiring_kind semiring,
                                        const any_mutable_dense_view& to) const {
   dispatch_narrow(to.value_type, [&]<class T>(T zero) {
-    if (semiring == semiring_kind::min_plus) zero = std::numeric_limits<T>::max();
-    if (semiring == semiring_kind::max_times) zero = std::numeric_limits<T>::lowest();
+    if (operators_of(semiring).addition == addition_kind::min) zero = std::numeric_limits<T>::max();
+    if (operators_of(semiring).addition == addition_kind::max) zero = std::numeric_limits<T>::lowest();
     fill_with(exec, to.values, to.rows * to.cols, zero);
     const auto* values = static_cast<const bits_of<T>*>(rows.values);
     sparse::for_each_entry(exec, sparse::bounds_of(rows), 0, rows.nnz,

@@ -33,11 +33,13 @@ struct sum_adder {
   sparse::typed_factor<Value> beta;
   const Value* addend;
   Value* sums;
+  addition_kind addition;
 
   ROWMILL_FUNCTION void operator()(std::int64_t row, std::int64_t entry) const {
     const auto [place, is_there] = rows.find(row, found.d.columns[entry]);
     found.places[entry] = is_there ? place : ~place;
-    if (is_there && sums != nullptr) sums[place] = sparse::with_addend(sums + place, beta, addend, entry);
+    if (is_there && sums != nullptr)
+      sums[place] = sparse::with_addend(sums + place, beta, addend, entry, addition);
   }
 };
 
@@ -47,13 +49,14 @@ struct missing_writer {
   sparse::typed_factor<Value> beta;
   const Value* addend;
   sparse::entry_writer out;
+  addition_kind addition;
 
   ROWMILL_FUNCTION void operator()(std::int64_t entry) const {
     if (!found.missing.has(entry)) return;
     out.set_column(found.slot_of(entry), found.d.columns[entry]);
     if (out.values != nullptr)
       static_cast<Value*>(out.values)[found.slot_of(entry)] =
-          sparse::with_addend<Value>(nullptr, beta, addend, entry);
+          sparse::with_addend<Value>(nullptr, beta, addend, entry, addition);
   }
 };
 
@@ -65,15 +68,16 @@ class added_window final : public window_product {
         sums_{std::move(sums)},
         d_{exec, addend.d, rows},
         beta_{addend.beta},
+        addition_{addend.addition},
         places_{exec, d_.view.nnz, sizeof(std::int64_t)} {}
 
   /// Adds what it can in place. If that is all, it gives the sums back.
   std::unique_ptr<window_product> add_in_place() {
     with_type([&]<class Value>(std::type_identity<Value>) {
-      sparse::for_each_entry(
-          exec_, sparse::bounds_of(d_.view), 0, d_.view.nnz,
-          sum_adder<Value>{found(), sparse::sorted_rows{sums_.view()}, beta_.as<Value>(),
-                           static_cast<const Value*>(d_.view.values), elements_of<Value>(sums_.values)});
+      sparse::for_each_entry(exec_, sparse::bounds_of(d_.view), 0, d_.view.nnz,
+                             sum_adder<Value>{found(), sparse::sorted_rows{sums_.view()}, beta_.as<Value>(),
+                                              static_cast<const Value*>(d_.view.values),
+                                              elements_of<Value>(sums_.values), addition_});
     });
     const std::int64_t* places = elements_of(places_);
     missing_ = sparse::select(
@@ -116,7 +120,7 @@ class added_window final : public window_product {
     with_type([&]<class Value>(std::type_identity<Value>) {
       parallel_for(range_policy{exec_, d_.view.nnz},
                    missing_writer<Value>{all, beta_.as<Value>(), static_cast<const Value*>(d_.view.values),
-                                         writer_of(c)});
+                                         writer_of(c), addition_});
     });
   }
 
@@ -137,6 +141,7 @@ class added_window final : public window_product {
   any_csr_arrays sums_;
   row_slice d_;
   sparse::factor beta_;
+  addition_kind addition_;
   buffer places_;
   sparse::selection<Executor> missing_{};
 };
@@ -144,6 +149,14 @@ class added_window final : public window_product {
 template <class Executor>
 std::unique_ptr<window_product> stage_kernels<Executor>::add(any_csr_arrays sums, index_range rows,
                                                              const add_stage& addend) const {
+  if (sums.nnz == 0 && addend.beta.is_one) {
+    const row_slice d{exec, addend.d, rows};
+    any_csr_arrays copy = sparse::allocate_csr(exec, "a window of the result", sums.rows, sums.cols,
+                                               d.view.nnz, sums.column_type, sums.value_type);
+    copy_bytes(exec, copy.offsets.data(), copy.memory, d.view.offsets, copy.memory, copy.offsets.bytes());
+    copy_entries(d.view, storage_of(copy));
+    return std::make_unique<stored_window>(exec, std::move(copy));
+  }
   auto added = std::make_unique<added_window<Executor>>(exec, std::move(sums), rows, addend);
   if (auto same_pattern = added->add_in_place()) return same_pattern;
   return added;

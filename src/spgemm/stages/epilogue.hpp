@@ -19,6 +19,7 @@ namespace rowmill::spgemm {
 struct add_stage {
   any_csr_view d{};  ///< Sorted, and without values if β is 0.
   sparse::factor beta{};
+  addition_kind addition = addition_kind::plus;
 };
 
 struct epilogue {

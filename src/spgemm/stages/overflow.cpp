@@ -15,7 +15,8 @@ exact_product exact_product_of(const multiply_options& options, const sparse::fa
     return factor.is_one ? 1 : factor.as<std::int64_t>().value;
   };
   const bool reads_d = d.values != nullptr && !beta.is_zero;
-  return {.semiring = options.semiring,
+  return {.operators = operators_of(options.semiring),
+          .has_terms = a.nnz > 0,
           .is_unsigned = options.unsigned_values,
           .alpha = integer_of(alpha),
           .beta = reads_d ? integer_of(beta) : 0,

@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "sparse/factor.hpp"
+#include "sparse/operators.hpp"
 #include "spgemm/kernels.hpp"
 
 namespace rowmill::spgemm {
@@ -21,7 +22,8 @@ struct magnitudes {
 
 /// The int64 product α·A·B + β·D, whose entries may be blocks.
 struct exact_product {
-  semiring_kind semiring = semiring_kind::plus_times;
+  semiring_operators operators{};
+  bool has_terms = false;
   bool is_unsigned = false;
   bool is_transposed = false;  ///< Errors speak of its transpose.
   bool is_inner = false;       ///< They speak of A·P.
@@ -56,9 +58,14 @@ struct exact_product {
       return factor < 0 ? -static_cast<double>(factor) : factor;
     };
     if (is_unsigned && (alpha < 0 || beta < 0)) return false;
-    const double sum = semiring == semiring_kind::min_plus    ? size(of.a) + size(of.b)
-                       : semiring == semiring_kind::max_times ? size(of.a) * size(of.b)
-                                                              : a_total * size(of.b);
+    const bool multiplies = operators.multiplication == multiplication_kind::times;
+    const double term =
+        sparse::multiplied(operators.multiplication == multiplication_kind::min ? multiplication_kind::max
+                                                                                : operators.multiplication,
+                           size(of.a), size(of.b));
+    const double sum = operators.addition != addition_kind::plus ? term
+                       : multiplies                              ? a_total * size(of.b)
+                                                                 : max_terms * term;
     constexpr double below_int64_max = 0x1.ffp62;
     return (absolute(alpha) * sum) + (absolute(beta) * size(of.d)) < below_int64_max;
   }

@@ -76,6 +76,7 @@ struct exact_entries {
 
  private:
   [[nodiscard]] ROWMILL_FUNCTION __int128 value(const std::int64_t* values, std::int64_t at) const {
+    if (values == nullptr) return 1;
     return product.is_unsigned ? __int128{static_cast<std::uint64_t>(values[at])} : __int128{values[at]};
   }
 
@@ -84,12 +85,12 @@ struct exact_entries {
   }
 
   [[nodiscard]] ROWMILL_FUNCTION index_range terms_of(std::int64_t row) const {
-    if (product.a_values == nullptr) return {};
+    if (!product.has_terms) return {};
     return {product.a.stored.bounds[row], product.a.stored.bounds[row + 1]};
   }
 
   [[nodiscard]] ROWMILL_FUNCTION bool surely_fits(std::int64_t row) const {
-    const index_range terms = terms_of(row);
+    const index_range terms = product.a_values != nullptr ? terms_of(row) : index_range{};
     const std::int64_t numbers = product.height * product.inner;
     double total = 0;
     for (std::int64_t at = terms.first * numbers; at < terms.end * numbers; ++at) {
@@ -124,14 +125,24 @@ struct exact_entries {
         reached |= 1U << slot;
       }
     }
-    for (std::int64_t slot = 0; slot < run.size(); ++slot) store(row, run.first + slot, at, sums[slot]);
+    const auto zero = wide_integer::product(sparse::zero_of<std::int64_t>(product.operators.addition), 1);
+    for (std::int64_t slot = 0; slot < run.size(); ++slot)
+      store(row, run.first + slot, at, (reached >> slot & 1U) != 0 ? sums[slot] : zero);
   }
 
   ROWMILL_FUNCTION void take(wide_integer& sum, bool is_first, __int128 a, __int128 b) const {
-    if (product.semiring == semiring_kind::plus_times) return sum.add(wide_integer::product(a, b));
-    const bool is_min = product.semiring == semiring_kind::min_plus;
-    const wide_integer term = is_min ? wide_integer::product(a + b, 1) : wide_integer::product(a, b);
-    if (is_first || (is_min ? term.is_below(sum) : sum.is_below(term))) sum = term;
+    const wide_integer term = term_of(a, b);
+    const addition_kind addition = product.operators.addition;
+    if (addition == addition_kind::plus) return sum.add(term);
+    if (is_first || (addition == addition_kind::min ? term.is_below(sum) : sum.is_below(term))) sum = term;
+  }
+
+  [[nodiscard]] ROWMILL_FUNCTION wide_integer term_of(__int128 a, __int128 b) const {
+    const multiplication_kind multiplication = product.operators.multiplication;
+    if (multiplication == multiplication_kind::times) return wide_integer::product(a, b);
+    if (multiplication == multiplication_kind::plus) return wide_integer::product(a + b, 1);
+    return wide_integer::product(
+        sparse::multiplied(multiplication, static_cast<std::int64_t>(a), static_cast<std::int64_t>(b)), 1);
   }
 
   ROWMILL_FUNCTION void store(std::int64_t row, std::int64_t entry, std::int64_t at, wide_integer sum) const {
@@ -140,6 +151,12 @@ struct exact_entries {
     if (product.d_values != nullptr) {
       const auto place = product.d.find(row, column_of(entry));
       if (place.found) addend = value(product.d_values, (place.entry * numbers) + at);
+      if (const addition_kind addition = product.operators.addition;
+          place.found && addition != addition_kind::plus) {
+        const wide_integer d = wide_integer::product(addend, 1);
+        if (addition == addition_kind::min ? d.is_below(sum) : sum.is_below(d)) sum = d;
+        addend = 0;
+      }
     }
     const __int128 exact = sum.combined(product.alpha, product.beta, addend);
     // Stages compare signed values, so beside them an unsigned one must fit that too.

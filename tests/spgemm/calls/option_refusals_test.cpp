@@ -47,8 +47,8 @@ TEST_P(option_refusals, an_order_of_complex_values) {
 TEST_P(option_refusals, options_that_the_semiring_rules_out) {
   expect_refused(type_id::float64, {.alpha = 2, .semiring = semiring_kind::min_plus},
                  "alpha needs semiring plus_times");
-  expect_refused({identity(2), identity(2), {.semiring = semiring_kind::plus_pair}, identity(2)},
-                 "add needs semiring plus_times");
+  expect_refused({identity(2), identity(2), {.semiring = semiring_kind::pattern}, identity(2)},
+                 "add needs values to add to");
   expect_refused(type_id::float64, {.semiring = semiring_kind::pattern, .threshold = 0},
                  "threshold looks at values");
   expect_refused(type_id::float64, {.semiring = semiring_kind::pattern, .drop_zeros = true},

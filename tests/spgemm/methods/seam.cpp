@@ -202,7 +202,7 @@ host_matrix expected_largest(const host_matrix& a, const host_matrix& b, arithme
 
 std::vector<arithmetic> ordered_arithmetics() {
   std::vector<arithmetic> all{{semiring_kind::plus_pair, type_id::int64}};
-  for (const auto semiring : {semiring_kind::plus_times, semiring_kind::min_plus, semiring_kind::max_times}) {
+  for (const auto semiring : {semiring_kind::plus_times, semiring_kind::min_plus, semiring_kind::max_min}) {
     for (const type_id type : {type_id::float32, type_id::float64, type_id::int64})
       all.push_back({semiring, type});
   }

@@ -1,0 +1,168 @@
+// Chooses and launches the kernels of SpMM and SDDMM.
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <memory>
+#include <vector>
+
+#include "spgemm/gpu/launch.cuh"
+#include "spgemm/gpu/sampled_entries.cuh"
+#include "spgemm/gpu/spmm_rows.cuh"
+#include "spgemm/methods/floating.hpp"
+#include "spgemm/operand/cache.hpp"
+
+namespace rowmill::spgemm {
+namespace gpu {
+namespace {
+
+std::int64_t knob(const char* name, std::int64_t usual) {  // KNOB
+  const char* set = std::getenv(name);
+  return set != nullptr ? std::atoll(set) : usual;
+}
+
+/// Entries up to which a row is never summed apart.
+constexpr std::int64_t min_long_row = 128;
+/// Bytes of terms that the whole GPU sums while one row of the direct kernel gets two entries further.
+constexpr std::int64_t bytes_per_serial_entry = 480'000;
+/// Entries that a staged warp aims at.
+constexpr std::int64_t staged_warp_entries = 512;
+
+struct listed_row {
+  std::int64_t row;
+  std::int64_t length;
+};
+
+__global__ void list_long_rows_kernel(const sparse::row_bounds bounds, unsigned long long* count,
+                                      listed_row* list) {
+  const std::int64_t row = (std::int64_t{blockIdx.x} * blockDim.x) + threadIdx.x;
+  if (row >= bounds.rows) return;
+  const std::int64_t length = bounds[row + 1] - bounds[row];
+  if (length > min_long_row) list[atomicAdd(count, 1)] = {row, length};
+}
+
+/// The rows of more than `min_long_row` entries, longest first.
+struct long_rows {
+  std::vector<std::int64_t> lengths;
+  buffer rows;
+
+  long_rows(const any_executor& exec, const any_csr_view& a) {
+    if (a.nnz <= min_long_row) return;
+    // The first element is the count.
+    const buffer found{exec, (a.nnz / min_long_row) + 1, sizeof(listed_row)};
+    listed_row* const list = static_cast<listed_row*>(found.data()) + 1;
+    zero_bytes(exec, found.data(), sizeof(listed_row));
+    launch(*exec.cuda(), list_long_rows_kernel, thread_each(a.rows), sparse::bounds_of(a),
+           static_cast<unsigned long long*>(found.data()), list);
+    std::size_t count = 0;
+    copy_bytes(exec, &count, memory_kind::host, found.data(), exec.memory(), sizeof count);
+    if (count == 0) return;
+    std::vector<listed_row> listed(count);
+    copy_bytes(exec, listed.data(), memory_kind::host, list, exec.memory(), count * sizeof(listed_row));
+    std::sort(listed.begin(), listed.end(),
+              [](listed_row one, listed_row other) { return one.length > other.length; });
+    std::vector<std::int64_t> numbers;
+    for (const auto [row, length] : listed) {
+      numbers.push_back(row);
+      lengths.push_back(length);
+    }
+    rows = {exec, std::ssize(numbers), sizeof(std::int64_t)};
+    copy_bytes(exec, rows.data(), exec.memory(), numbers.data(), memory_kind::host, rows.bytes());
+  }
+
+  [[nodiscard]] std::int64_t count_above(std::int64_t length) const {
+    return std::lower_bound(lengths.begin(), lengths.end(), length, std::greater{}) - lengths.begin();
+  }
+};
+
+std::shared_ptr<const long_rows> long_rows_of(const cuda_executor& exec, const any_csr_view& a) {
+  const auto make = [&](const any_executor& on) { return std::make_shared<long_rows>(on, a); };
+  const detail::matrix_cache* cache = detail::matrix_cache::of(a);
+  return cache != nullptr ? cache->get<long_rows>(0, make) : make(exec);
+}
+
+int bits_for(std::int64_t count) {
+  return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count - 1)));
+}
+
+template <class Value, int Count>
+void launch_direct(launch_group& group, const spmm_operands& given, const spmm_task<Value>& task) {
+  const std::int64_t slab_bytes = knob("K_SLAB", 512);
+  const std::int64_t packs =
+      detail::divide_up(std::min<std::int64_t>(task.width, slab_bytes / sizeof(Value)), Count);
+  const int each = Count > 1 && packs >= knob("K_TWO", 16) ? 2 : 1;
+  const int lane_bits = bits_for(std::min<std::int64_t>(detail::divide_up(packs, each), warp_size));
+  const std::int64_t slab = std::int64_t{Count * each} << lane_bits;
+  const std::int64_t blocks = detail::divide_up(given.a.rows << lane_bits, direct_threads);
+  const auto kernel =
+      each == 1 ? spmm_direct_kernel<Value, Count, 1> : spmm_direct_kernel<Value, Count, (Count > 1 ? 2 : 1)>;
+  launch(group, kernel, {blocks * detail::divide_up(task.width, slab), direct_threads}, task, lane_bits,
+         static_cast<unsigned>(blocks));
+}
+
+template <class Value>
+void launch_spmm(const cuda_executor& exec, const spmm_operands& given) {
+  const any_csr_view& a = given.a;
+  const std::int64_t width = given.y.cols;
+  const std::int64_t mean_length = detail::divide_up(a.nnz + 1, a.rows);
+  const int column_bits = std::min(bits_for(width), max_staged_bits);
+  const bool is_staged = width <= 1 << max_staged_bits && mean_length > knob("K_MEAN", 4) * width;
+  const double term_bytes = static_cast<double>(a.nnz) * static_cast<double>(width * sizeof(Value));
+  const std::int64_t max_short_row =
+      is_staged ? 2 * staged_warp_entries
+                : std::max(min_long_row,
+                           static_cast<std::int64_t>(term_bytes / knob("K_LONG", bytes_per_serial_entry)));
+  const spmm_task<Value> task{sparse::bounds_of(a),
+                              narrow_columns{a},
+                              static_cast<const Value*>(a.values),
+                              static_cast<const Value*>(given.x.values),
+                              static_cast<Value*>(given.y.values),
+                              given.x.row_stride,
+                              given.y.row_stride,
+                              width,
+                              given.alpha.as<Value>(),
+                              max_short_row};
+  const std::shared_ptr<const long_rows> apart = a.cols > max_short_row ? long_rows_of(exec, a) : nullptr;
+
+  launch_group group{exec};
+  const auto stage = [&](const staged_rows& rows) {
+    launch(group, spmm_staged_kernel<Value>, warp_each(rows.warps, staged_warps), task, rows);
+  };
+  if (const std::int64_t count = apart ? apart->count_above(max_short_row) : 0; count > 0) {
+    const auto slabs = static_cast<int>(detail::divide_up(width, std::int64_t{1} << column_bits));
+    stage({static_cast<const std::int64_t*>(apart->rows.data()), 1, count * slabs, column_bits, slabs});
+  }
+  if (is_staged) {
+    const auto each = static_cast<int>(std::clamp<std::int64_t>(
+        (knob("K_WARP", staged_warp_entries) >> column_bits) / mean_length, 1, warp_size >> column_bits));
+    stage({nullptr, each, detail::divide_up(a.rows, each), column_bits, 1});
+  } else if (has_whole_packs<Value>(given.x) && has_whole_packs<Value>(given.y) &&
+             width >= knob("K_PACK", 2)) {
+    launch_direct<Value, widest_pack<Value>>(group, given, task);
+  } else {
+    launch_direct<Value, 1>(group, given, task);
+  }
+}
+
+}  // namespace
+}  // namespace gpu
+
+void spmm(const cuda_executor& exec, const spmm_operands& given) {
+  dispatch_floating(given.y.value_type,
+                    [&]<class Value>(std::type_identity<Value>) { gpu::launch_spmm<Value>(exec, given); });
+}
+
+void sddmm(const cuda_executor& exec, const sddmm_operands& given) {
+  using namespace gpu;
+  // Enough warps to fill the GPU several times come first.
+  constexpr std::int64_t min_warps = 1 << 15;
+  const std::int64_t batches = detail::divide_up(given.pattern.nnz, warp_size);
+  const auto rounds = static_cast<int>(std::clamp<std::int64_t>(batches / min_warps, 1, knob("K_ROUNDS", 8)));
+  dispatch_floating(given.x.value_type, [&]<class Value>(std::type_identity<Value>) {
+    const bool is_packed = has_whole_packs<Value>(given.x) && has_whole_packs<Value>(given.y);
+    launch(exec, is_packed ? sample_kernel<Value, widest_pack<Value>> : sample_kernel<Value, 1>,
+           warp_each(detail::divide_up(batches, rounds), sampling_warps), given,
+           sparse::bounds_of(given.pattern), narrow_columns{given.pattern}, rounds);
+  });
+}
+
+}  // namespace rowmill::spgemm
