@@ -91,7 +91,7 @@ def rows(settings: Settings) -> Iterator[Row]:
         for example, theirs, graph, argument in (
             ("breadth_first_search", levels, weighted.astype(bool), sources),
             ("shortest_paths", distances, weighted, sources),
-            ("k_truss", truss, weighted.astype(bool), TRUSS),
+            ("k_truss", truss, weighted.sign().astype(np.int64), TRUSS),
             ("betweenness", betweenness, weighted.sign(), sources),
         ):
             ours = runpy.run_path(str(EXAMPLES / f"{example}.py"))[theirs.__name__]

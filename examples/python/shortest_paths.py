@@ -11,27 +11,17 @@ from scipy.sparse.csgraph import dijkstra
 def distances(graph: rowmill.Matrix, sources: list[int]) -> rowmill.Matrix:
     """For each source, its distance to the nodes that it reaches. The weights are positive."""
     count = len(sources)
-
-    def zeros_at(columns: list[int], width: int) -> rowmill.Matrix:
-        stored = sp.csr_array((np.zeros(count, graph.dtype), columns, range(count + 1)), (count, width))
-        return rowmill.Matrix(stored, device=graph.device)
-
-    identity = zeros_at(list(range(count)), count)
-
-    def lower(one: rowmill.Matrix, other: rowmill.Matrix) -> rowmill.Matrix:
-        both: rowmill.Matrix = rowmill.multiply(identity, one, add=other, semiring="min-plus")
-        return both
-
+    start = sp.csr_array((np.zeros(count, graph.dtype), sources, range(count + 1)), (count, graph.shape[0]))
     # A Matrix never changes, so each step updates a small one, which joins the large one now and then.
-    older = recent = frontier = zeros_at(sources, graph.shape[0])
+    older = recent = frontier = rowmill.Matrix(start, device=graph.device)
     while frontier.nnz:
         reached = rowmill.multiply(frontier, graph, semiring="min-plus")
-        known = lower(recent.select(mask=reached), older.select(mask=reached))
-        changed = (lower(reached, known) - known).select(drop_zeros=True)
+        known = recent.select(mask=reached).minimum(older.select(mask=reached), explicit=True)
+        changed = (reached.minimum(known, explicit=True) - known).select(drop_zeros=True)
         frontier = reached.select(mask=changed)
-        recent = lower(recent, frontier)
+        recent = recent.minimum(frontier, explicit=True)
         if recent.nnz**2 > older.nnz * frontier.nnz:
-            older, recent = lower(older, recent), frontier
+            older, recent = older.minimum(recent, explicit=True), frontier
     return older
 
 

@@ -87,8 +87,9 @@ any_csr_view graph_in(any_csr_view matrix) {
   return matrix;
 }
 
-held_csr combine_matrices(const any_executor& exec, binary_op op, const held_csr& a, const held_csr& b) {
-  return combine(exec, op, a.view, b.view);
+held_csr combine_matrices(const any_executor& exec, binary_op op, const held_csr& a, const held_csr& b,
+                          bool stored_only) {
+  return combine(exec, op, a.view, b.view, stored_only);
 }
 
 /// `line` is one row or one column.

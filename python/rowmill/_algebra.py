@@ -57,14 +57,14 @@ class _Step:
                 device = matrix._device
             self.wide |= matrix._wide
             size += matrix._csr.nnz + matrix._csr.rows
-        self.dtype = _arithmetic_of(dtype).result
+        self.dtype, self.device = _arithmetic_of(dtype).result, device
         self.executor = executor_on(device, NUMPY, 1 if size < _MIN_SHARED_SIZE else 0)
         if library is not NUMPY and device != HOST:
             executor_on(device, library).fence()  # Its arrays are made on another stream.
 
     def load(self, matrix: Matrix, computes: bool = True) -> Csr:
         """Only values that are merely moved may be the bits of uint64."""
-        if matrix._dtype is self.dtype and matrix._device == self.executor.device and self.dtype in NAMES:
+        if matrix._dtype is self.dtype and matrix._device == self.device and self.dtype.kind != "u":
             return matrix._csr
         return _matrix.Resident("the matrix", matrix).load(
             self.executor, _arithmetic_of(self.dtype, computes)
@@ -110,7 +110,7 @@ def _is_line_of(line: Matrix, matrix: Matrix) -> bool:
     return all(own in (1, whole) for own, whole in zip(line.shape, matrix.shape, strict=True))
 
 
-def _with_matrix(op: Op, a: Matrix, b: Matrix) -> Matrix:
+def _with_matrix(op: Op, a: Matrix, b: Matrix, explicit: bool = False) -> Matrix:
     op, dtype = _type_of(op, np.promote_types(a._dtype, b._dtype))
     step = _Step((a, b), dtype)
     if (
@@ -126,8 +126,8 @@ def _with_matrix(op: Op, a: Matrix, b: Matrix) -> Matrix:
         if column.shape[1] == row.shape[0] == 1:
             outer: Matrix = column @ row
             return outer
-    csr = _native.combine(step.executor, op, step.load(a), step.load(b))
-    return step.result(csr, a._is_all_true and b._is_all_true and op is not Op.min)
+    csr = _native.combine(step.executor, op, step.load(a), step.load(b), explicit)
+    return step.result(csr, a._is_all_true and b._is_all_true and (explicit or op is not Op.min))
 
 
 def _with_number(op: Op, matrix: Matrix, number: Scalar) -> Any:
@@ -168,7 +168,7 @@ def _with_dense(op: Op, matrix: Matrix, dense: Array, fills: bool) -> Matrix:
     home, lent = executor_on(device, NUMPY), library.lend(dense)
     if fills:
         other = _native.from_dense(step.executor, home, lent)
-        return step.result(_native.combine(step.executor, op, step.load(matrix), other))
+        return step.result(_native.combine(step.executor, op, step.load(matrix), other, False))
     return step.result(_native.combine_with_dense(step.executor, op, step.load(matrix), home, lent))
 
 
@@ -202,8 +202,12 @@ def combined(op: Op, matrix: Matrix, other: Any, reflected: bool = False) -> Any
     return _with_matrix(op, other, matrix) if reflected else _with_matrix(op, matrix, other)
 
 
-def required(op: Op, matrix: Matrix, other: Any) -> Matrix:
+def required(op: Op, matrix: Matrix, other: Any, explicit: bool = False) -> Matrix:
     """What `combined` gives, for a method."""
+    if explicit:
+        if (sparse := as_matrix(other)) is None:
+            raise TypeError(f"explicit needs a sparse matrix, not {type(other).__name__}")
+        return _with_matrix(op, matrix, sparse, explicit)
     result: Matrix = combined(op, matrix, other)
     if result is NotImplemented:
         raise TypeError(

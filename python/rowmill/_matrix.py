@@ -229,25 +229,27 @@ class Matrix:
         """
         return _algebra.required(Op.times, self, other)
 
-    def minimum(self, other: Any) -> Matrix:
+    def minimum(self, other: Any, *, explicit: bool = False) -> Matrix:
         """Element-wise, where an entry that is not stored is 0. A number below 0 fills the matrix.
+
+        If it is `explicit`, an entry that only one of two matrices stores is kept as it is.
 
         >>> m = rowmill.Matrix(sp.csr_array([[1, -2], [0, 3]]))
         >>> m.minimum(m.T).toarray()
         array([[ 1, -2],
                [-2,  3]])
         """
-        return _algebra.required(Op.min, self, other)
+        return _algebra.required(Op.min, self, other, explicit)
 
-    def maximum(self, other: Any) -> Matrix:
-        """Element-wise, where an entry that is not stored is 0. A number above 0 fills the matrix.
+    def maximum(self, other: Any, *, explicit: bool = False) -> Matrix:
+        """Element-wise, on the terms of `minimum`. A number above 0 fills the matrix.
 
         >>> m = rowmill.Matrix(sp.csr_array([[1, -2], [0, 3]]))
         >>> m.maximum(0).toarray()
         array([[1, 0],
                [0, 3]])
         """
-        return _algebra.required(Op.max, self, other)
+        return _algebra.required(Op.max, self, other, explicit)
 
     def power(self, n: Scalar, dtype: Any = None) -> Matrix:
         """Raises each stored entry. Complex values take only whole exponents, and integers no negative one.

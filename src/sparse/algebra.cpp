@@ -132,7 +132,8 @@ any_csr add(const any_executor& exec, const any_scalar& alpha, const any_csr_vie
   return {with_kernels<algebra_kernels>(exec, sum), structure::sorted};
 }
 
-any_csr combine(const any_executor& exec, binary_op op, const any_csr_view& a, const any_csr_view& b) {
+any_csr combine(const any_executor& exec, binary_op op, const any_csr_view& a, const any_csr_view& b,
+                bool stored_only) {
   require_same_shape("combine", a, b);
   require_values("combine", a.value_type, b.value_type);
   if (op == binary_op::divide) {
@@ -143,7 +144,7 @@ any_csr combine(const any_executor& exec, binary_op op, const any_csr_view& a, c
   const sparse::sorted_operand left{exec, a};
   const sparse::sorted_operand right{exec, b};
   const auto joined = [&](auto kernels, auto& on) {
-    return kernels.combine(on, op, left.view(), right.view());
+    return kernels.combine(on, op, left.view(), right.view(), stored_only && op >= binary_op::min);
   };
   return {with_kernels<algebra_kernels>(exec, joined), structure::sorted};
 }

@@ -38,7 +38,7 @@ struct algebra_kernels {
   static any_csr_arrays add(const Executor& exec, const factor& alpha, const any_csr_view& a,
                             const factor& beta, const any_csr_view& b, bool is_frugal = false);
   static any_csr_arrays combine(const Executor& exec, binary_op op, const any_csr_view& a,
-                                const any_csr_view& b);
+                                const any_csr_view& b, bool stored_only);
   /// The entries of `matrix` at which `mask` stores one.
   static any_csr_arrays intersect(const Executor& exec, const any_csr_view& matrix, const any_csr_view& mask);
 

@@ -37,12 +37,16 @@ inline constexpr Value least =
 /// NaN if either is. Of equals, `kept`.
 template <class Value>
 ROWMILL_FUNCTION Value lesser(Value kept, Value next) {
-  return comparable(next) < comparable(kept) || is_nan(next) ? next : kept;
+  if (is_nan(next)) [[unlikely]]
+    return next;  // Apart, so that the choice below needs no branch.
+  return comparable(next) < comparable(kept) ? next : kept;
 }
 
 template <class Value>
 ROWMILL_FUNCTION Value greater(Value kept, Value next) {
-  return comparable(next) > comparable(kept) || is_nan(next) ? next : kept;
+  if (is_nan(next)) [[unlikely]]
+    return next;
+  return comparable(next) > comparable(kept) ? next : kept;
 }
 
 /// What a sum is before its first term.

@@ -125,6 +125,12 @@ def test_minimum_and_maximum(held, dtype):
         assert_values(held(a).maximum(other), np.maximum(a.toarray(), dense))
 
 
+def test_explicit_minimum_and_maximum_leave_out_what_is_not_stored(held):
+    a, b = held([[1, 0, -3, 5]]), held([[0, 2, 0, 4]])
+    assert a.minimum(b, explicit=True).toarray().tolist() == [[1, 2, -3, 4]]
+    assert a.maximum(b, explicit=True).toarray().tolist() == [[1, 2, -3, 5]]
+
+
 def test_a_nan_wins_under_minimum_and_maximum(held):
     a, b = held([[np.nan, 1, np.nan]]), held([[1, np.nan, 0]])
     assert np.isnan([a.minimum(b).toarray(), a.maximum(b).toarray()]).all()

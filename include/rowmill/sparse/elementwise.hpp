@@ -14,9 +14,10 @@ namespace rowmill {
 enum class binary_op { plus, minus, times, divide, min, max };
 
 /// Of two matrices with one shape and value type. `times` gives the entries that both store. The others give
-/// those that either stores, with 0 for one that is missing. `divide` is refused.
+/// those that either stores, with 0 for one that is missing. But with `stored_only`, `min` and `max` keep
+/// such an entry as it is, as a semiring's addition does. `divide` is refused.
 [[nodiscard]] any_csr combine(const any_executor& exec, binary_op op, const any_csr_view& a,
-                              const any_csr_view& b);
+                              const any_csr_view& b, bool stored_only = false);
 
 /// Each stored entry of `a` with its element of `b`, which has a's value type. If `b` has one row or one
 /// column, that serves for all.
@@ -45,10 +46,11 @@ enum class binary_op { plus, minus, times, divide, min, max };
 
 template <executor Executor, csr_on<Executor> A, csr_on<Executor> B>
   requires std::same_as<typename A::value_type, typename B::value_type>
-[[nodiscard]] auto combine(const Executor& exec, binary_op op, const A& a, const B& b) {
+[[nodiscard]] auto combine(const Executor& exec, binary_op op, const A& a, const B& b,
+                           bool stored_only = false) {
   using index = std::common_type_t<typename A::column_type, typename B::column_type>;
   return csr_matrix<typename A::value_type, index, typename Executor::memory_space>{
-      combine(any_executor{exec}, op, a.erased(), b.erased())};
+      combine(any_executor{exec}, op, a.erased(), b.erased(), stored_only)};
 }
 
 /// A `b` of rank 1 is a column, with an element for each row.

@@ -86,6 +86,7 @@ template <class Value>
 struct operation_writer {
   binary_op op;
   bool keeps_a = false;  ///< Its value, in place of any operation. B's values are then not read.
+  bool stored_only = false;
   joined_values<Value> values{};
 
   ROWMILL_FUNCTION void both(std::int64_t place, std::int64_t in_a, std::int64_t in_b) const {
@@ -97,7 +98,12 @@ struct operation_writer {
   }
 
   ROWMILL_FUNCTION void one(std::int64_t place, bool is_in_a, std::int64_t entry) const {
-    store(place, is_in_a ? values.a[entry] : Value{}, is_in_a ? Value{} : values.b[entry]);
+    const Value value = (is_in_a ? values.a : values.b)[entry];
+    if (stored_only) {
+      values.result[place] = value;
+    } else {
+      store(place, is_in_a ? value : Value{}, is_in_a ? Value{} : value);
+    }
   }
 
  private:
@@ -208,11 +214,11 @@ any_csr_arrays algebra_kernels<Executor>::add(const Executor& exec, const factor
 
 template <class Executor>
 any_csr_arrays algebra_kernels<Executor>::combine(const Executor& exec, binary_op op, const any_csr_view& a,
-                                                  const any_csr_view& b) {
+                                                  const any_csr_view& b, bool stored_only) {
   if (op == binary_op::plus) return add(exec, {}, a, {}, b);
   any_csr_arrays result = dispatch_value(a.value_type, [&]<class Value>(std::type_identity<Value>) {
     return join(exec, a, b, {op != binary_op::times, promote(a.column_type, b.column_type)},
-                operation_writer<Value>{op});
+                operation_writer<Value>{op, false, stored_only});
   });
   result.summed = a.summed ? a.summed : b.summed;
   return result;

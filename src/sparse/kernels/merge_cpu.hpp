@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -17,8 +18,8 @@ namespace rowmill::sparse {
 
 template <class Index, class Writer>
 struct row_merger {
-  /// Where one row is so many times as long as the other, it is searched and not walked.
-  static constexpr std::int64_t search_ratio = 8;
+  /// Where one row has so many entries for each of the other's, it is searched and not walked.
+  static constexpr std::int64_t search_ratio = 16;
 
   const Index* a;
   const Index* b;
@@ -29,10 +30,8 @@ struct row_merger {
   /// Returns the place after the last that it wrote.
   [[nodiscard]] std::int64_t merge(std::int64_t in_a, std::int64_t a_end, std::int64_t in_b,
                                    std::int64_t b_end, std::int64_t place) const {
-    if (a_end - in_a > search_ratio * (b_end - in_b + 2))
-      return search<true>(in_a, a_end, in_b, b_end, place);
-    if (b_end - in_b > search_ratio * (a_end - in_a + 2))
-      return search<false>(in_b, b_end, in_a, a_end, place);
+    if (a_end - in_a > 2 * (b_end - in_b)) return merge_uneven<true>(in_a, a_end, in_b, b_end, place);
+    if (b_end - in_b > 2 * (a_end - in_a)) return merge_uneven<false>(in_b, b_end, in_a, a_end, place);
     while (in_a < a_end && in_b < b_end) {
       const Index left = a[in_a];
       const Index right = b[in_b];
@@ -62,29 +61,44 @@ struct row_merger {
   }
 
  private:
+  /// The long row comes in runs, whose branches a processor predicts.
   template <bool LongIsA>
-  [[nodiscard]] std::int64_t search(std::int64_t in_long, std::int64_t long_end, std::int64_t in_short,
-                                    std::int64_t short_end, std::int64_t place) const {
+  [[nodiscard]] std::int64_t merge_uneven(std::int64_t in_long, std::int64_t long_end, std::int64_t in_short,
+                                          std::int64_t short_end, std::int64_t place) const {
     const Index* const many = LongIsA ? a : b;
     const Index* const few = LongIsA ? b : a;
-    for (;; ++in_short) {
-      const std::int64_t stop =
-          in_short < short_end ? gallop(many, in_long, long_end, few[in_short]) : long_end;
-      if (is_union) {
-        std::copy(many + in_long, many + stop, columns + place);
-        for (std::int64_t entry = in_long; entry < stop; ++entry) writer.one(place++, LongIsA, entry);
+    const bool searches = long_end - in_long > search_ratio * (short_end - in_short + 2);
+    const auto take_up_to = [&](std::int64_t stop) {
+      if (!is_union) return;
+      if (searches) std::copy(many + in_long, many + stop, columns + place);
+      for (std::int64_t entry = in_long; entry < stop; ++entry) {
+        if (!searches) columns[place] = many[entry];
+        writer.one(place++, LongIsA, entry);
       }
-      if (in_short == short_end) return place;
-      in_long = stop;
-      if (in_long < long_end && many[in_long] == few[in_short]) {
-        columns[place] = few[in_short];
+    };
+    for (; in_short < short_end; ++in_short) {
+      const Index column = few[in_short];
+      if (searches) {
+        const std::int64_t stop = gallop(many, in_long, long_end, column);
+        take_up_to(stop);
+        in_long = stop;
+      }
+      for (; in_long < long_end && many[in_long] < column; ++in_long) {
+        if (!is_union) continue;
+        columns[place] = many[in_long];
+        writer.one(place++, LongIsA, in_long);
+      }
+      if (in_long < long_end && many[in_long] == column) {
+        columns[place] = column;
         writer.both(place++, LongIsA ? in_long : in_short, LongIsA ? in_short : in_long);
         ++in_long;
       } else if (is_union) {
-        columns[place] = few[in_short];
+        columns[place] = column;
         writer.one(place++, !LongIsA, in_short);
       }
     }
+    take_up_to(long_end);
+    return place;
   }
 
   /// The first entry from `first` on that is not below `column`, at a cost that grows with its distance.
@@ -179,6 +193,28 @@ inline any_csr_arrays close_gaps(const cpu_executor& exec, any_csr_arrays loose,
   return loose;
 }
 
+/// Whether two matrices are sure to have one pattern. Others differ early, as a rule.
+inline bool have_same_arrays(const any_csr_view& a, const any_csr_view& b) {
+  const auto same = [](const void* one, const void* other, std::size_t bytes) {
+    return one == other || std::memcmp(one, other, bytes) == 0;
+  };
+  return a.nnz == b.nnz && a.nnz > 0 && a.offset_type == b.offset_type && a.column_type == b.column_type &&
+         same(a.offsets, b.offsets, (a.rows + 1) * size_of(a.offset_type)) &&
+         same(a.columns, b.columns, a.nnz * size_of(a.column_type));
+}
+
+template <class Writer>
+any_csr_arrays join_alike(const cpu_executor& exec, const any_csr_view& a, Writer writer,
+                          std::int64_t& first_overflow) {
+  any_csr_arrays result = with_pattern_of(exec, a, a.value_type);
+  const overflow_watch watch{exec, a.value_type};
+  writer.values.result = static_cast<decltype(writer.values.result)>(result.values.data());
+  writer.values.overflow = watch.report();
+  parallel_for(range_policy{exec, a.nnz}, [writer](std::int64_t entry) { writer.both(entry, entry, entry); });
+  first_overflow = watch.first();
+  return result;
+}
+
 /// The matrix's columns in that type, which holds them.
 inline const void* columns_as(const cpu_executor& exec, const any_csr_view& matrix, type_id type,
                               buffer& storage) {
@@ -194,6 +230,7 @@ any_csr_arrays join_rows(const cpu_executor& exec, const any_csr_view& a, const 
                          const join_request& request, Writer writer, std::int64_t& first_overflow) {
   // Room that may go unused is worth taking up to so many entries.
   constexpr std::int64_t max_uncounted_entries = 1 << 27;
+  if (have_same_arrays(a, b)) return join_alike(exec, a, writer, first_overflow);
   const bool is_union = request.is_union;
   const type_id type = request.column_type;
   std::vector<merge_part> parts = merge_parts(exec, a, b, is_union);
