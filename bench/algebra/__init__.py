@@ -12,7 +12,8 @@ GRAPHS = "luxembourg_osm", "ca-AstroPh", "github-social"
 def graph_named(name: str, settings: Settings) -> sp.csr_array:
     """Undirected and without loops, with weights from 1 to 2. A small one is random, whatever its name."""
     if settings.small:
-        edges = workloads.from_pairs(*np.random.default_rng(1).integers(300, size=(2, 2000)), (300, 300), 0)
+        ends = np.random.default_rng(1).integers(300, size=(2, 2000))
+        edges = workloads.from_pairs(ends[0], ends[1], (300, 300), 0)
     elif settings.data and (file := settings.data / "large" / f"{name}.npz").is_file():
         edges = sp.load_npz(file)
     elif name == "github-social":

@@ -88,12 +88,13 @@ def rows(settings: Settings) -> Iterator[Row]:
             .choice(np.flatnonzero(np.diff(weighted.indptr)), SOURCES, replace=False)
             .tolist()
         )
-        for example, theirs, graph, argument in (
+        cases: list[tuple[str, Callable[..., Any], Any, object]] = [
             ("breadth_first_search", levels, weighted.astype(bool), sources),
             ("shortest_paths", distances, weighted, sources),
             ("k_truss", truss, weighted.sign().astype(np.int64), TRUSS),
             ("betweenness", betweenness, weighted.sign(), sources),
-        ):
+        ]
+        for example, theirs, graph, argument in cases:
             ours = runpy.run_path(str(EXAMPLES / f"{example}.py"))[theirs.__name__]
             own_time, found = settings.timed(
                 partial(ours, rowmill.Matrix(graph, device=settings.device), argument)

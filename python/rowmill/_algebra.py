@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _matrix, _native
-from ._arrays import HOST, NUMPY, Array, DType, Library, is_dense, library_of, name_of_type
+from ._arrays import HOST, NUMPY, Array, DType, Library, is_dense, library_for, name_of_type
 from ._devices import executor_on, name_of
 from ._errors import restate
 from ._formats import format_of
 from ._fp_mode import in_default_fp_mode
 from ._native import Csr, Executor, Op
 from ._options import Scalar, Sparse, read_options, read_scalar
+from ._snapshots import guard
 from ._values import BOOL, INT64, NAMES, TYPES, UINT64, arithmetic_of, holder_of
 
 if TYPE_CHECKING:
@@ -85,15 +86,11 @@ def as_matrix(other: object) -> Matrix | None:
     """Of a sparse matrix of any library."""
     if isinstance(other, _matrix.Matrix):
         return other
-    return _matrix.Matrix(other) if format_of(other, library_of(type(other))) else None
+    return _matrix.Matrix(other) if format_of(other, library_for(other)) else None
 
 
 def is_factor(other: object) -> bool:
-    return (
-        isinstance(other, _matrix.Matrix)
-        or is_dense(other)
-        or bool(format_of(other, library_of(type(other))))
-    )
+    return isinstance(other, _matrix.Matrix) or is_dense(other) or bool(format_of(other, library_for(other)))
 
 
 def _type_of(op: Op, dtype: DType) -> tuple[Op, DType]:
@@ -152,7 +149,7 @@ def _as_astype(field: Any) -> Any:
 
 def _with_dense(op: Op, matrix: Matrix, dense: Array, fills: bool) -> Matrix:
     """If it `fills`, all of `dense` takes part, and otherwise only its elements at the matrix's entries."""
-    library = library_of(type(dense))
+    library = library_for(dense)
     device = library.device(dense)
     if dense.ndim > 2:
         raise ValueError(f"cannot broadcast shape {tuple(dense.shape)} over a matrix")
@@ -228,7 +225,7 @@ def _combined_with_number(op: Op, matrix: Matrix, number: Any, reflected: bool) 
 
 def _dense_sum(op: Op, matrix: Matrix, dense: Array, reflected: bool) -> Array:
     """In the dense array's library, and on its device."""
-    library = library_of(type(dense))
+    library = library_for(dense)
     device = library.device(dense)
     with library.on(device):
         dense = library.module.broadcast_to(dense, matrix.shape)
@@ -361,7 +358,7 @@ def _listed(key: Any, count: int, lines: str) -> Array:
     """The numbers of the lines that an index names."""
     if isinstance(key, slice):
         return np.arange(*key.indices(count))
-    listed = np.asarray(library_of(type(key)).to_host(key))
+    listed = np.asarray(library_for(key).to_host(key))
     if listed.dtype == BOOL and listed.shape == (count,):
         return np.flatnonzero(listed)
     if listed.ndim > 1 or (listed.size and listed.dtype.kind not in "iu"):
@@ -427,7 +424,7 @@ def are_equal(matrix: Matrix, given: object) -> bool:
     if not rounded:
         return True
     try:  # Large integers may have been equal only as reals.
-        return are_equal(*(converted(magnitudes(one), rounded[0]) for one in pair))
+        return are_equal(*(converted(one, rounded[0]) for one in pair))
     except OverflowError:
         return False
 
@@ -438,6 +435,8 @@ def selected(matrix: Matrix, given: Mapping[str, Any]) -> Matrix:
     if refused := options.keys() - SELECTIONS - {"memory_limit", "threads"}:
         raise ValueError(f"select cannot take {min(refused)}")
     mask = _matrix.operand_of("the mask", options["mask"]) if "mask" in options else None
+    if mask and not mask.resident:
+        guard(mask, executor_on(mask.device, mask.library))
     step = _Step((matrix,), matrix._dtype, *((mask.device, mask.library) if mask else ()))
     if "threads" in options:
         step.executor = executor_on(step.executor.device, NUMPY, options.pop("threads"))

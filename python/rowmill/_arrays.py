@@ -241,6 +241,11 @@ def library_of(kind: type) -> Library:
     return cupy_library() if packages & {"cupy", "cupyx"} else NUMPY
 
 
+def library_for(thing: object) -> Library:
+    kind: type = type(thing)
+    return library_of(kind)
+
+
 @cache
 def _may_be_dense(kind: type) -> bool:
     library = library_of(kind)

@@ -7,15 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import HOST, NUMPY, Array, DType, Library, PyTorch, library_of, usable
+from ._arrays import HOST, NUMPY, Array, DType, PyTorch, library_for, usable
 from ._devices import chosen_device, executor_on
 from ._options import read_options
 from ._values import TYPES, holder_of
-
-
-def library_for(thing: object) -> Library:
-    kind: type = type(thing)
-    return library_of(kind)
 
 
 def floating_type(*dtypes: DType) -> DType:

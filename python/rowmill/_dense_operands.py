@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._arrays import HOST, NUMPY, Array, DType, Library, is_dense, library_of, usable
+from ._arrays import HOST, NUMPY, Array, DType, Library, is_dense, library_for, usable
 from ._calls import Call
 from ._devices import chosen_device, executor_on, name_of
 from ._errors import Field, restate
@@ -76,11 +76,9 @@ class _Place:
         self, arrays: Mapping[str, Array], sparse: Operand, options: dict[str, Any], width: int
     ) -> None:
         (name, first), *others = arrays.items()
-        self.library = library = library_of(type(first))
+        self.library = library = library_for(first)
         self.sparse, home = sparse, library.device(first)
-        places = [
-            (other, library_of(type(array)), library_of(type(array)).device(array)) for other, array in others
-        ]
+        places = [(other, library_for(array), library_for(array).device(array)) for other, array in others]
         if not sparse.resident:
             places.append((sparse.name, sparse.library, sparse.device))
         elif HOST not in (home, sparse.device):
@@ -123,7 +121,7 @@ def multiply_mixed(factors: Mapping[str, Any], given: Mapping[str, Any]) -> Arra
             "A or B must be sparse, not both dense: rowmill.sampled gives some entries of such a product"
         )
     x, sparse = _plain(dense_name, factors[dense_name]), operand_of(sparse_name, factors[sparse_name])
-    options, library = read_options(given), library_of(type(x))
+    options, library = read_options(given), library_for(x)
     own_dtype = library.dtype(x)
     holder_of(own_dtype)
     holder_of(sparse.dtype)
@@ -137,8 +135,8 @@ def multiply_mixed(factors: Mapping[str, Any], given: Mapping[str, Any]) -> Arra
     if is_vector := x.ndim == 1:
         x = x[None, :] if is_left else x[:, None]
         options.pop(own_flag, None)
-    shapes = (tuple(x.shape), sparse.shape) if is_left else (sparse.shape, tuple(x.shape))
-    _native.require_shapes(*shapes, "transpose_a" in options, "transpose_b" in options, None, None)
+    left, right = (tuple(x.shape), sparse.shape) if is_left else (sparse.shape, tuple(x.shape))
+    _native.require_shapes(left, right, "transpose_a" in options, "transpose_b" in options, None, None)
     width = x.shape[is_left == (own_flag in options)]
     if sparse.by_columns and not options.pop(sparse_flag, False):
         options[sparse_flag] = True

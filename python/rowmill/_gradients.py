@@ -157,7 +157,7 @@ def _sparse_product(
     given = {**factors, **{name: options[name] for name in _FORMULA if name in read}}
     inputs = list({id(one): one for one in given.values() if hasattr(one, "requires_grad")}.values())
     places = {name: at for name, one in given.items() for at, tensor in enumerate(inputs) if tensor is one}
-    constants = {
+    constants: dict[str, Any] = {
         name: one if isinstance(one, Matrix) else read.get(name)
         for name, one in given.items()
         if name not in places
@@ -239,7 +239,8 @@ def _sparse_times_dense(compute: Compute, a: Sparse, x: Array, options: Mapping[
     alpha, threads = _conjugate(options.get("alpha", 1)), options.get("threads")
 
     def backward(gradient: Array, saved: Sequence[Array], needs: Sequence[bool]) -> list[Array | None]:
-        dense, sparse = saved[0], held or saved[1]
+        dense: Array = saved[0]
+        sparse: Sparse = held or saved[1]
         g = _scaled(gradient, alpha)
         found = [None] * len(saved)
         if needs[0]:
@@ -275,14 +276,21 @@ def _mixed_product(
     if is_vector:
         x = x[None, :] if is_left else x[:, None]
         read.pop(f"transpose_{own}", None)
-    shapes = (tuple(x.shape), tuple(sparse.shape)) if is_left else (tuple(sparse.shape), tuple(x.shape))
-    _native.require_shapes(*shapes, "transpose_a" in read, "transpose_b" in read, None, None)
+    left, right = (x, sparse) if is_left else (sparse, x)
+    _native.require_shapes(
+        left.shape[:2],
+        right.shape[:2],
+        "transpose_a" in read,
+        "transpose_b" in read,
+        None,
+        None,
+    )
 
     if "add" in read or not SELECTIONS.isdisjoint(read):
         rest = {**options, f"transpose_{own}": f"transpose_{own}" in read}
         if is_vector:
             rest["per"] = "row" if is_left else "column"
-        if is_dense(d := options.get("add")):
+        if "add" in read and is_dense(d := options["add"]):
             rest["add"] = _stored_in_full(d if d.ndim != 1 else d[None, :] if is_left else d[:, None])
         sparse = sparse.to_torch().to(x.device) if isinstance(sparse, Matrix) else sparse
         full = {own.upper(): _stored_in_full(x), other.upper(): sparse}

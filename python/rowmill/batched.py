@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _native
-from ._arrays import NUMPY, Array, DType, PyTorch
-from ._dense import Operands, library_for
+from ._arrays import NUMPY, Array, DType, PyTorch, library_for
+from ._dense import Operands
 from ._devices import name_of
 from ._forks import TakesTurns
 from ._formats import format_of, indices

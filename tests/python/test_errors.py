@@ -66,7 +66,7 @@ def test_an_error_can_be_sent_to_another_process():
         assert str(pickle.loads(pickle.dumps(failure.value))) == str(failure.value)
 
 
-@pytest.mark.parametrize("other", [None, 3, [[1]], np.eye(6), sp.csr_array])
+@pytest.mark.parametrize("other", [None, 3, [[1]], np.ma.array(np.eye(6)), sp.csr_array])
 def test_an_operand_must_be_sparse(other):
     with pytest.raises(TypeError, match="B must be a sparse"):
         rowmill.multiply(A, other)

@@ -129,11 +129,9 @@ def test_what_only_tensors_have(torch, torch_device):
 
     dense = torch.eye(4, device=torch_device)
     for tensor, error, message in (
-        (dense.to_sparse_csr().requires_grad_(), TypeError, "requires grad"),
-        (dense.to_sparse_coo().requires_grad_(), TypeError, "requires grad"),
         (dense.half().to_sparse_csr(), TypeError, "float16"),
         (dense.bfloat16().to_sparse_csr(), TypeError, "bfloat16"),
-        (dense, TypeError, "not a dense Tensor"),
+        (dense, TypeError, "not both dense"),
         (dense.to_sparse(1), ValueError, "two sparse dimensions"),
         (dense[None].to_sparse_csr(), ValueError, "must be a matrix"),
     ):

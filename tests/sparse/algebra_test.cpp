@@ -95,11 +95,13 @@ TEST_P(algebra, a_dense_operand_gives_the_bits_of_a_full_sparse_one) {
 }
 
 TEST_P(algebra, a_sampled_product_gives_the_bits_of_a_masked_one) {
+  std::vector<std::int64_t> lengths(1100);
+  for (std::int64_t row = 0; row < 1100; row += 1 + (row % 50)) lengths[row] = row % 60;
   for (const type_id type : value_types) {
     for (const std::int64_t inner : {3, 36}) {
-      const any_csr x = upload(exec(), with_random_values(all_ones(9, inner), type));
+      const any_csr x = upload(exec(), with_random_values(all_ones(std::ssize(lengths), inner), type));
       const any_csr y = upload(exec(), with_random_values(all_ones(inner, 70), type, 2));
-      const any_csr pattern = upload(exec(), random_matrix(9, 70, 60));
+      const any_csr pattern = upload(exec(), random_matrix(70, lengths));
       EXPECT_TRUE(same_bits(download(exec(), sampled(exec(), dense_of(x), dense_of(y), pattern)),
                             download(exec(), multiply(exec(), x, y, {.mask = pattern}))));
     }
@@ -108,10 +110,10 @@ TEST_P(algebra, a_sampled_product_gives_the_bits_of_a_masked_one) {
 
 TEST_P(algebra, gradients_give_the_bits_of_masked_products) {
   for (const type_id type : {type_id::float32, type_id::complex128}) {
-    const any_csr a = upload(exec(), random_matrix(50, 30, 25, type));
-    const any_csr b = upload(exec(), random_matrix(30, 200, 40, type));
-    for (const std::int64_t longest_row : {3, 200}) {
-      const any_csr g = upload(exec(), random_matrix(50, 200, longest_row, type));
+    const any_csr a = upload(exec(), random_matrix(300, 30, 25, type));
+    const any_csr b = upload(exec(), random_matrix(30, 900, 40, type));
+    for (const std::int64_t longest_row : {3, 200, 900}) {
+      const any_csr g = upload(exec(), random_matrix(300, 900, longest_row, type));
       const auto expect = [&](const buffer& found, const any_csr_view& expected) {
         const auto bytes = static_cast<std::int64_t>(found.bytes());
         EXPECT_TRUE(download<char>(exec(), found.data(), bytes) ==

@@ -59,7 +59,8 @@ void check_plan(case_maker& maker) {
     };
     const any_values a = new_values(product.a);
     const any_values b = new_values(product.b);
-    if (product.d) product.options.beta = maker.factor();
+    if (product.d && product.options.semiring == semiring_kind::plus_times)
+      product.options.beta = maker.factor();
     plan->run(
         {.a = a, .b = b}, values_of(c),
         {product.options.alpha, product.options.beta, product.d ? new_values(*product.d) : any_values{}});

@@ -148,10 +148,16 @@ static inline any_csr_arrays lay_out_join(const cuda_executor& exec, const any_c
   const bool is_union = request.is_union;
   const sorted_rows own{walked};
   const sorted_rows searched{other};
-  marked = select_entries(
-      exec, walked, ROWMILL_LAMBDA(std::int64_t row, std::int64_t entry) {
-        return searched.find(row, own.columns[entry]).found != is_union;
+  marked.words = {exec, (walked.nnz / selection_word::width) + 1};
+  selection_word* const words = marked.words.data();
+  // A thread for each word, as in `select_entries`, would make 64 searches one after another.
+  for_each_entry(
+      exec, own.bounds, 0, walked.nnz, ROWMILL_LAMBDA(std::int64_t row, std::int64_t entry) {
+        if (searched.find(row, own.columns[entry]).found == is_union) return;
+        atomic_fetch_or(&words[entry / selection_word::width].bits,
+                        std::uint64_t{1} << (entry % selection_word::width));
       });
+  marked.count = number_words(exec, marked.words.view());
   any_csr_arrays result =
       allocate_csr(exec, request.what, walked.rows, walked.cols, (is_union ? other.nnz : 0) + marked.count,
                    request.column_type, value_type);

@@ -31,10 +31,22 @@ any_csr_view full_shape(const any_executor& exec, const any_dense_view& dense, c
           .memory = dense.memory};
 }
 
-/// The matrix itself, or a copy in `storage` if its rows are not contiguous.
+/// The matrix itself, or a copy in `storage` if the kernels cannot take its strides.
 any_dense_view by_rows(const any_executor& exec, const any_dense_view& dense, buffer& storage) {
-  if (dense.cols == 1) return dense;
-  return detail::transposed(sparse::by_columns(exec, detail::transposed(dense), storage));
+  const bool is_near = std::abs(dense.row_stride) <=
+                       spgemm::max_row_pitch / static_cast<std::int64_t>(size_of(dense.value_type));
+  if (is_near && (dense.cols == 1 || dense.column_stride == 1)) return dense;
+  storage = {exec, dense.rows * dense.cols, size_of(dense.value_type)};
+  const any_mutable_dense_view packed{dense.rows, dense.cols,       storage.data(), dense.cols,
+                                      1,          dense.value_type, dense.memory};
+  sparse::copy_dense(exec, packed, dense);
+  return sparse::read_only(packed);
+}
+
+/// Whether the kernels can number the rows and columns of the sparse matrix, and a dense row of that length.
+bool is_in_range(const any_csr_view& matrix, std::int64_t length, type_id type) {
+  return std::max(matrix.rows, matrix.cols) <= INT32_MAX &&
+         length <= spgemm::max_row_pitch / static_cast<std::int64_t>(size_of(type));
 }
 
 /// Whether every option that is set is one that the kernel takes.
@@ -85,7 +97,8 @@ void multiply_mixed(const any_executor& exec, const any_csr_view& matrix, any_de
   spgemm::factors given{is_x_left ? x_shape : matrix, is_x_left ? matrix : x_shape};
   spgemm::validate(exec, given, options, spgemm::goal::result);
   const any_csr_view shape = spgemm::product_shape(given.a, given.b, options).csr;
-  if (!is_plain(options, shape.value_type) || std::max(matrix.rows, matrix.cols) > INT32_MAX) {
+  if (!is_plain(options, shape.value_type) ||
+      !is_in_range(matrix, is_x_left ? shape.rows : shape.cols, x.value_type)) {
     const any_csr full = to_full_csr(exec, x);
     multiply_dense(exec, is_x_left ? full.view() : matrix, is_x_left ? matrix : full.view(), c, options);
     return;
@@ -156,7 +169,7 @@ any_csr sampled(const any_executor& exec, const any_dense_view& x, const any_den
   any_csr_arrays c = sparse::with_pattern_of(exec, sorted.view(), x.value_type);
   if (c.nnz == 0 || x.cols == 0) {
     zero_bytes(exec, c.values.data(), c.values.bytes());
-  } else if (x.value_type == type_id::int64 || std::max(c.rows, c.cols) > INT32_MAX) {
+  } else if (x.value_type == type_id::int64 || !is_in_range(pattern, x.cols, x.value_type)) {
     c.values =
         multiply(exec, to_full_csr(exec, x), to_full_csr(exec, y), {.mask = sorted.view()}).release().values;
   } else {

@@ -1,4 +1,6 @@
 // Chooses and launches the kernels of SpMM and SDDMM.
+#include <rowmill/parallel/detail/index_box.hpp>
+
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
@@ -86,16 +88,21 @@ int bits_for(std::int64_t count) {
 
 template <class Value, int Count>
 void launch_direct(launch_group& group, const spmm_operands& given, const spmm_task<Value>& task) {
-  const std::int64_t slab_bytes = knob("K_SLAB", 512);
   const std::int64_t packs =
-      detail::divide_up(std::min<std::int64_t>(task.width, slab_bytes / sizeof(Value)), Count);
-  const int each = Count > 1 && packs >= knob("K_TWO", 16) ? 2 : 1;
+      detail::divide_up(std::min<std::int64_t>(task.width, knob("K_SLAB", 1024) / sizeof(Value)), Count);
+  const std::int64_t mean_length = detail::divide_up(given.a.nnz + 1, given.a.rows);
+  const int each = Count > 1 && packs >= knob("K_TWO", 16) && (!group.begun || knob("K_HUB", 0)) ? 2 : 1;
   const int lane_bits = bits_for(std::min<std::int64_t>(detail::divide_up(packs, each), warp_size));
   const std::int64_t slab = std::int64_t{Count * each} << lane_bits;
-  const std::int64_t blocks = detail::divide_up(given.a.rows << lane_bits, direct_threads);
-  const auto kernel =
-      each == 1 ? spmm_direct_kernel<Value, Count, 1> : spmm_direct_kernel<Value, Count, (Count > 1 ? 2 : 1)>;
-  launch(group, kernel, {blocks * detail::divide_up(task.width, slab), direct_threads}, task, lane_bits,
+  const int threads = knob("K_BLOCK", 128);
+  const std::int64_t blocks = detail::divide_up(given.a.rows << lane_bits, threads);
+  constexpr int two = Count > 1 ? 2 : 1;
+  const bool shares = lane_bits >= min_sharing_bits && mean_length >= knob("K_SHARE", 0);
+  const auto kernel = each == 2 ? (shares ? spmm_direct_kernel<Value, Count, two, true>
+                                          : spmm_direct_kernel<Value, Count, two, false>)
+                      : shares  ? spmm_direct_kernel<Value, Count, 1, true>
+                                : spmm_direct_kernel<Value, Count, 1, false>;
+  launch(group, kernel, {blocks * detail::divide_up(task.width, slab), threads}, task, lane_bits,
          static_cast<unsigned>(blocks));
 }
 
@@ -105,20 +112,20 @@ void launch_spmm(const cuda_executor& exec, const spmm_operands& given) {
   const std::int64_t width = given.y.cols;
   const std::int64_t mean_length = detail::divide_up(a.nnz + 1, a.rows);
   const int column_bits = std::min(bits_for(width), max_staged_bits);
-  const bool is_staged = width <= 1 << max_staged_bits && mean_length > knob("K_MEAN", 4) * width;
+  const bool is_staged = width <= 1 << max_staged_bits && mean_length > knob("K_MEAN", 6) * width &&
+                         (width <= 2 || a.rows < knob("K_FEW", 32768));
   const double term_bytes = static_cast<double>(a.nnz) * static_cast<double>(width * sizeof(Value));
-  const std::int64_t max_short_row =
-      is_staged ? 2 * staged_warp_entries
-                : std::max(min_long_row,
-                           static_cast<std::int64_t>(term_bytes / knob("K_LONG", bytes_per_serial_entry)));
+  const double hidden_entries = is_staged ? 4.0 * static_cast<double>(mean_length)
+                                          : term_bytes / knob("K_LONG", bytes_per_serial_entry);
+  const auto max_short_row =
+      static_cast<std::int64_t>(std::clamp<double>(hidden_entries, min_long_row, 1 << 29));
   const spmm_task<Value> task{sparse::bounds_of(a),
                               narrow_columns{a},
                               static_cast<const Value*>(a.values),
-                              static_cast<const Value*>(given.x.values),
+                              near_rows<Value>{given.x},
                               static_cast<Value*>(given.y.values),
-                              given.x.row_stride,
                               given.y.row_stride,
-                              width,
+                              static_cast<int>(width),
                               given.alpha.as<Value>(),
                               max_short_row};
   const std::shared_ptr<const long_rows> apart = a.cols > max_short_row ? long_rows_of(exec, a) : nullptr;
@@ -132,8 +139,9 @@ void launch_spmm(const cuda_executor& exec, const spmm_operands& given) {
     stage({static_cast<const std::int64_t*>(apart->rows.data()), 1, count * slabs, column_bits, slabs});
   }
   if (is_staged) {
-    const auto each = static_cast<int>(std::clamp<std::int64_t>(
-        (knob("K_WARP", staged_warp_entries) >> column_bits) / mean_length, 1, warp_size >> column_bits));
+    const std::int64_t entries = std::min(knob("K_WARP", staged_warp_entries), a.nnz / knob("K_WARPS", 4096));
+    const auto each =
+        static_cast<int>(std::clamp<std::int64_t>(entries / mean_length, 1, warp_size >> column_bits));
     stage({nullptr, each, detail::divide_up(a.rows, each), column_bits, 1});
   } else if (has_whole_packs<Value>(given.x) && has_whole_packs<Value>(given.y) &&
              width >= knob("K_PACK", 2)) {
@@ -153,15 +161,13 @@ void spmm(const cuda_executor& exec, const spmm_operands& given) {
 
 void sddmm(const cuda_executor& exec, const sddmm_operands& given) {
   using namespace gpu;
-  // Enough warps to fill the GPU several times come first.
-  constexpr std::int64_t min_warps = 1 << 15;
-  const std::int64_t batches = detail::divide_up(given.pattern.nnz, warp_size);
-  const auto rounds = static_cast<int>(std::clamp<std::int64_t>(batches / min_warps, 1, knob("K_ROUNDS", 8)));
   dispatch_floating(given.x.value_type, [&]<class Value>(std::type_identity<Value>) {
     const bool is_packed = has_whole_packs<Value>(given.x) && has_whole_packs<Value>(given.y);
     launch(exec, is_packed ? sample_kernel<Value, widest_pack<Value>> : sample_kernel<Value, 1>,
-           warp_each(detail::divide_up(batches, rounds), sampling_warps), given,
-           sparse::bounds_of(given.pattern), narrow_columns{given.pattern}, rounds);
+           thread_each(given.pattern.nnz, sampling_warps * warp_size),
+           {sparse::bounds_of(given.pattern), narrow_columns{given.pattern}, given.pattern.nnz,
+            near_rows<Value>{given.x}, near_rows<Value>{given.y}, static_cast<int>(given.x.cols),
+            static_cast<Value*>(given.values)});
   });
 }
 

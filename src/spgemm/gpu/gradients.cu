@@ -2,15 +2,20 @@
 // a binary search finds:
 //   dA(i, k) = Σ_j G(i, j)·B(k, j) walks the shorter of the two rows, and searches the other;
 //   dB(k, j) = Σ_i Aᵀ(k, i)·G(i, j) walks row k of Aᵀ, and searches each row i of G for j.
-// Where a mask has left G small, the second is cheaper as the first, of Aᵀ and Gᵀ. Some lanes share an entry:
-// they search side by side, and then add their terms in order.
+// Some lanes share an entry: they search side by side, and then add their terms in order.
+//
+// The second jumps between rows of G. Where a mask has left G small, it is cheaper as the first, of Aᵀ and
+// Gᵀ. Where G is large, the terms are replayed in the product's order, into a dense block for each k with a
+// row for each i, and dB(k, :) is the sums of that block's columns.
+#include <rowmill/parallel/range.hpp>
 #include <rowmill/sparse/transpose.hpp>
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
+#include <optional>
 
 #include "sparse/raw_arrays.hpp"
+#include "spgemm/budget.hpp"
 #include "spgemm/gpu/launch.cuh"
 #include "spgemm/gpu/loads.cuh"
 #include "spgemm/gpu/warp.cuh"
@@ -93,14 +98,100 @@ __global__ void __launch_bounds__(gradient_threads)
   if (member == 0 && own < nnz) sums[own] = sum;
 }
 
+/// Where the block of each k starts.
+struct term_blocks {
+  sparse::sorted_rows a_columns;
+  sparse::sorted_rows b;
+  const std::int64_t* starts;
+};
+
+template <class Value>
+__global__ void __launch_bounds__(gradient_threads)
+    replay_kernel(const valued_rows<Value> a, std::int64_t nnz, const valued_rows<Value> g,
+                  const term_blocks blocks, int lane_bits, Value* terms) {
+  const std::int64_t entry = ((std::int64_t{blockIdx.x} * gradient_threads) + threadIdx.x) >> lane_bits;
+  if (entry >= nnz) return;
+  const std::int64_t row = a.pattern.bounds.row_of(entry);
+  const std::int64_t k = a.pattern.columns[entry];
+  const std::int64_t first = blocks.b.bounds[k];
+  const std::int64_t length = blocks.b.bounds[k + 1] - first;
+  terms += blocks.starts[k] + ((blocks.a_columns.find(k, row).entry - blocks.a_columns.bounds[k]) * length);
+  const std::int64_t in_g = g.pattern.bounds[row];
+  const std::int64_t count = g.pattern.bounds[row + 1] - in_g;
+  const Value scale = a.values[entry];
+  for (std::int64_t at = threadIdx.x % (1U << lane_bits); at < length; at += 1 << lane_bits) {
+    const Value* found =
+        count == 0 ? nullptr : search(g.pattern.columns, g.values, in_g, count, blocks.b.columns[first + at]);
+    terms[at] = found != nullptr ? times(scale, load_read_only(found)) : Value{};
+  }
+}
+
+template <class Value>
+__global__ void __launch_bounds__(gradient_threads)
+    sum_blocks_kernel(const term_blocks blocks, std::int64_t nnz, const Value* terms, Value* sums) {
+  constexpr int batch = 16;
+  const std::int64_t entry = (std::int64_t{blockIdx.x} * gradient_threads) + threadIdx.x;
+  if (entry >= nnz) return;
+  const std::int64_t k = blocks.b.bounds.row_of(entry);
+  const std::int64_t length = blocks.b.bounds[k + 1] - blocks.b.bounds[k];
+  const std::int64_t end = blocks.starts[k + 1];
+  Value sum{};
+  for (std::int64_t place = blocks.starts[k] + (entry - blocks.b.bounds[k]); place < end;
+       place += batch * length) {
+    Value held[batch];
+#pragma unroll
+    for (int at = 0; at < batch; ++at)
+      held[at] = place + (at * length) < end ? load_read_only(terms + place + (at * length)) : Value{};
+    for (const Value term : held) sum = plus(sum, term);
+  }
+  sums[entry] = sum;
+}
+
+/// Lanes that share an entry spare a long list's latency, and idle beside a short one.
+int lane_bits_for(std::int64_t mean_terms) {
+  return static_cast<int>(std::bit_width(std::clamp<std::uint64_t>(mean_terms, 1, warp_size / 2))) - 1;
+}
+
+struct block_sizes {
+  term_blocks blocks;
+  std::int64_t* starts;
+
+  ROWMILL_FUNCTION void operator()(std::int64_t k, std::int64_t& before, bool final) const {
+    if (final) starts[k] = before;
+    if (k == blocks.b.bounds.rows) return;
+    before += (blocks.a_columns.bounds[k + 1] - blocks.a_columns.bounds[k]) *
+              (blocks.b.bounds[k + 1] - blocks.b.bounds[k]);
+  }
+};
+
+/// Returns false if the terms are too many to hold.
+bool replay_terms(const cuda_executor& exec, const gradient_operands& given, const any_csr_view& a_columns) {
+  // With more, each entry of G is sought so often that it is found in the cache.
+  constexpr std::int64_t max_terms_per_entry = 4;
+  const any_csr_view& a = given.a;
+  const any_csr_view& b = given.b;
+  const buffer storage{exec, b.rows + 1, sizeof(std::int64_t)};
+  auto* const starts = static_cast<std::int64_t*>(storage.data());
+  const term_blocks blocks{sparse::sorted_rows{a_columns}, sparse::sorted_rows{b}, starts};
+  std::int64_t count = 0;
+  parallel_scan(range_policy{exec, b.rows + 1}, block_sizes{blocks, starts}, count);
+  if (count > max_terms_per_entry * given.g.nnz) return false;
+  const std::optional<buffer> terms = if_it_fits([&] { return buffer{exec, count, size_of(a.value_type)}; });
+  if (!terms) return false;
+  const int lane_bits = lane_bits_for(count / a.nnz);
+  dispatch_floating(a.value_type, [&]<class Value>(std::type_identity<Value>) {
+    auto* const held = static_cast<Value*>(terms->data());
+    launch(exec, replay_kernel<Value>, thread_each(a.nnz << lane_bits, gradient_threads),
+           valued_rows<Value>{a}, a.nnz, valued_rows<Value>{given.g}, blocks, lane_bits, held);
+    launch(exec, sum_blocks_kernel<Value>, thread_each(b.nnz, gradient_threads), blocks, b.nnz, held,
+           static_cast<Value*>(given.values));
+  });
+  return true;
+}
+
 void launch_gradient(const cuda_executor& exec, const any_csr_view& result, const any_csr_view& first,
                      const any_csr_view& second, bool by_column, std::int64_t mean_terms, void* sums) {
-  const char* set = std::getenv("K_TERMS");  // KNOB
-  // Lanes that share an entry spare a long list's latency, and idle beside a short one.
-  const std::int64_t terms_per_lane = set != nullptr ? std::atoll(set) : 4;
-  const auto lanes =
-      static_cast<unsigned>(std::clamp<std::int64_t>(mean_terms / terms_per_lane, 1, warp_size / 2));
-  const int lane_bits = static_cast<int>(std::bit_width(lanes)) - 1;
+  const int lane_bits = lane_bits_for(mean_terms);
   dispatch_floating(first.value_type, [&]<class Value>(std::type_identity<Value>) {
     launch(exec, gradient_kernel<Value>, thread_each(result.nnz << lane_bits, gradient_threads),
            sparse::sorted_rows{result}, result.nnz, valued_rows<Value>{first}, valued_rows<Value>{second},
@@ -120,6 +211,8 @@ void sum_gradient(const cuda_executor& exec, const gradient_operands& given) {
   const std::int64_t mean_terms = std::max(a.nnz / a.cols, g.nnz / b.nnz);
   const bool is_masked = g.nnz <= a.nnz + b.nnz && g.cols <= b.nnz + b.rows && a.nnz / a.cols >= 8;
   if (is_masked) return gpu::launch_gradient(exec, b, a_columns, transpose(exec, g), false, mean_terms, sums);
+  constexpr std::int64_t min_replayed_entries = 1 << 16;
+  if (g.nnz >= min_replayed_entries && g.nnz > 4 * b.nnz && gpu::replay_terms(exec, given, a_columns)) return;
   gpu::launch_gradient(exec, b, a_columns, g, true, mean_terms, sums);
 }
 

@@ -58,12 +58,21 @@ inline bool can_overlap(const void* kernel, int device) {
   return compiled.ptxVersion >= 90 && CUDART_VERSION >= 12030;
 }
 
+/// The tag of `bound_operators` can take a block past the shared memory that it gets without asking.
+inline void allow_tag(const void* kernel, int tagged_bytes) {
+  cudaFuncAttributes compiled{};
+  rowmill::gpu::check(cudaFuncGetAttributes(&compiled, kernel), "describe a kernel of the product");
+  if (tagged_bytes <= compiled.maxDynamicSharedSizeBytes) return;
+  rowmill::gpu::check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                           tuning::block_shared_bytes + bound_operators::max_tag_bytes),
+                      "set up a kernel of the product");
+}
+
 template <class... Parameters>
 void launch(launch_group& group, void (*kernel)(Parameters...), launch_shape shape,
             std::type_identity_t<Parameters>... arguments) {
   if (const int tagged = bound_operators::tagged(shape.shared_bytes); tagged != shape.shared_bytes) {
-    // The tag could take a block past what it gets without asking.
-    if (tagged > tuning::block_shared_bytes / 2) with_all_shared_memory(kernel, group.exec.device);
+    if (tagged > tuning::block_shared_bytes / 2) allow_tag(reinterpret_cast<const void*>(kernel), tagged);
     shape.shared_bytes = tagged;
   }
   cudaLaunchAttribute overlap{};

@@ -30,12 +30,45 @@ struct alignas(Count > 1 ? sizeof(int4) : alignof(Value)) value_pack {
     }
   }
 
+  /// For global memory that is not read again soon, and so should leave the cache first.
+  __device__ void store_once(Value* to) const {
+    if constexpr (Count > 1) {
+      int4 bits;
+      memcpy(&bits, this, sizeof bits);
+      __stcs(reinterpret_cast<int4*>(to), bits);
+    } else {
+      *to = all[0];
+    }
+  }
+
   __device__ void store(Value* to) const {
     if constexpr (Count > 1) {
       store_whole(reinterpret_cast<value_pack*>(to), *this);
     } else {
       *to = all[0];
     }
+  }
+};
+
+/// Rows that lie at most INT32_MAX bytes apart, so that one instruction finds any.
+template <class Value>
+struct near_rows {
+  const Value* first;
+  int pitch;
+
+  explicit near_rows(const any_dense_view& dense)
+      : first{static_cast<const Value*>(dense.values)},
+        pitch{static_cast<int>(dense.row_stride * sizeof(Value))} {}
+
+  /// The same rows, from a column on.
+  [[nodiscard]] __device__ near_rows from(std::int64_t column) const {
+    near_rows rest = *this;
+    rest.first = in_registers(first + column);
+    return rest;
+  }
+
+  __device__ const Value* operator[](int row) const {
+    return reinterpret_cast<const Value*>(reinterpret_cast<const char*>(first) + (std::int64_t{row} * pitch));
   }
 };
 

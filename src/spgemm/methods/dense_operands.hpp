@@ -7,11 +7,15 @@
 
 #include <bit>
 #include <cstdint>
+#include <cstring>
 
 #include "sparse/factor.hpp"
 #include "sparse/raw_arrays.hpp"
 
 namespace rowmill::spgemm {
+
+/// The kernels take dense rows that lie at most so many bytes apart, and are no longer.
+inline constexpr std::int64_t max_row_pitch = INT32_MAX;
 
 /// Reads int32 or int64 columns that fit int32, with no branch.
 struct narrow_columns {
@@ -21,11 +25,26 @@ struct narrow_columns {
   explicit narrow_columns(const any_csr_view& matrix)
       : data{matrix.columns}, shift{matrix.column_type == type_id::int64 ? 1 : 0} {}
 
-  ROWMILL_FUNCTION std::int32_t operator[](std::int64_t entry) const {
+  ROWMILL_FUNCTION std::int32_t operator[](std::int64_t entry) const { return from(entry).near(0); }
+
+  /// The columns from an entry on.
+  [[nodiscard]] ROWMILL_FUNCTION narrow_columns from(std::int64_t entry) const {
+    narrow_columns rest = *this;
+    rest.data = static_cast<const std::int32_t*>(data) + (entry << shift);
+    return rest;
+  }
+
+  /// For an entry below 2^30, in 32-bit arithmetic.
+  [[nodiscard]] ROWMILL_FUNCTION std::int32_t near(int entry) const {
     const int low_half = std::endian::native == std::endian::big ? shift : 0;
+    const std::int32_t* const place = static_cast<const std::int32_t*>(data) + ((entry << shift) + low_half);
+#ifdef __CUDA_ARCH__
+    return __ldg(place);
+#else
     std::int32_t column = 0;
-    memcpy(&column, static_cast<const std::int32_t*>(data) + (entry << shift) + low_half, sizeof column);
+    std::memcpy(&column, place, sizeof column);
     return column;
+#endif
   }
 };
 
