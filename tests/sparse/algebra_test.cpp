@@ -72,9 +72,10 @@ TEST_P(algebra, a_dense_operand_gives_the_bits_of_a_full_sparse_one) {
   for (auto level = vector_level::baseline; !on_gpu() && level < vector_level_of({});
        level = static_cast<vector_level>(static_cast<int>(level) + 1))
     executors.emplace_back(cpu_executor{.vectors = level});
+  const std::vector<std::int64_t> lengths{3, 0, 1100, 200, 1, 7, 40, 0, 5, 257, 250, 336};
   for (const type_id type : value_types) {
-    const host_matrix a = random_matrix(1100, {3, 0, 1100, 200, 1, 7, 40, 0, 5}, type);
-    for (const std::int64_t width : {1, 3, 8, 21, 140}) {
+    const host_matrix a = random_matrix(1100, lengths, type);
+    for (const std::int64_t width : {1, 3, 8, 16, 21, 140}) {
       if (is_brief() && type != type_id::float64 && width != 8) continue;
       const host_matrix x = with_random_values(all_ones(1100, width), type);
       const any_csr left = upload(exec(), with_column_type(a, column_types[width % 2]));

@@ -2,8 +2,8 @@
 #include <rowmill/parallel/detail/index_box.hpp>
 
 #include <algorithm>
+#include <array>
 #include <bit>
-#include <cstdlib>
 #include <memory>
 #include <vector>
 
@@ -17,17 +17,18 @@ namespace rowmill::spgemm {
 namespace gpu {
 namespace {
 
-std::int64_t knob(const char* name, std::int64_t usual) {  // KNOB
-  const char* set = std::getenv(name);
-  return set != nullptr ? std::atoll(set) : usual;
-}
-
-/// Entries up to which a row is never summed apart.
+/// Entries up to which a row is never summed apart. Where rows are long as a rule, it is twice that.
 constexpr std::int64_t min_long_row = 128;
-/// Bytes of terms that the whole GPU sums while one row of the direct kernel gets two entries further.
-constexpr std::int64_t bytes_per_serial_entry = 480'000;
-/// Entries that a staged warp aims at.
-constexpr std::int64_t staged_warp_entries = 512;
+/// Bytes of terms that the whole GPU sums while one row of the direct kernel gets a few entries further. A
+/// row is long if it would hold up the launch.
+constexpr double bytes_per_serial_entry = 3e6;
+/// A slab of X's columns. A wider one reads A less often, but keeps fewer of X's rows in the cache.
+constexpr std::int64_t slab_bytes = 512;
+/// Mean entries in a row up to which a thread for each row reads A well enough.
+constexpr std::int64_t max_short_mean = 7;
+/// Entries that a warp of the vector kernel aims at, unless that leaves too few warps to fill the GPU.
+constexpr std::int64_t vector_warp_entries = 512;
+constexpr std::int64_t min_vector_warps = 4096;
 
 struct listed_row {
   std::int64_t row;
@@ -87,22 +88,22 @@ int bits_for(std::int64_t count) {
 }
 
 template <class Value, int Count>
-void launch_direct(launch_group& group, const spmm_operands& given, const spmm_task<Value>& task) {
+void launch_direct(launch_group& group, const spmm_task<Value>& task, std::int64_t mean_length) {
   const std::int64_t packs =
-      detail::divide_up(std::min<std::int64_t>(task.width, knob("K_SLAB", 1024) / sizeof(Value)), Count);
-  const std::int64_t mean_length = detail::divide_up(given.a.nnz + 1, given.a.rows);
-  const int each = Count > 1 && packs >= knob("K_TWO", 16) && (!group.begun || knob("K_HUB", 0)) ? 2 : 1;
-  const int lane_bits = bits_for(std::min<std::int64_t>(detail::divide_up(packs, each), warp_size));
-  const std::int64_t slab = std::int64_t{Count * each} << lane_bits;
-  const int threads = knob("K_BLOCK", 128);
-  const std::int64_t blocks = detail::divide_up(given.a.rows << lane_bits, threads);
+      detail::divide_up(std::min<std::int64_t>(task.width, slab_bytes / sizeof(Value)), Count);
+  // Two packs halve what a lane spends on A, but also the entries that it has in flight, which uneven rows
+  // need.
+  const bool takes_two = Count > 1 && !group.begun && packs >= (mean_length <= max_short_mean ? 8 : 16);
+  const int lane_bits =
+      bits_for(std::min<std::int64_t>(detail::divide_up(packs, takes_two ? 2 : 1), warp_size));
+  const std::int64_t slab = std::int64_t{takes_two ? 2 * Count : Count} << lane_bits;
+  const std::int64_t blocks = detail::divide_up(task.bounds.rows << lane_bits, direct_threads);
   constexpr int two = Count > 1 ? 2 : 1;
-  const bool shares = lane_bits >= min_sharing_bits && mean_length >= knob("K_SHARE", 0);
-  const auto kernel = each == 2 ? (shares ? spmm_direct_kernel<Value, Count, two, true>
-                                          : spmm_direct_kernel<Value, Count, two, false>)
-                      : shares  ? spmm_direct_kernel<Value, Count, 1, true>
-                                : spmm_direct_kernel<Value, Count, 1, false>;
-  launch(group, kernel, {blocks * detail::divide_up(task.width, slab), threads}, task, lane_bits,
+  const std::array kernels{
+      spmm_direct_kernel<Value, Count, 1, false>, spmm_direct_kernel<Value, Count, 1, true>,
+      spmm_direct_kernel<Value, Count, two, false>, spmm_direct_kernel<Value, Count, two, true>};
+  launch(group, kernels[(takes_two ? 2 : 0) + (lane_bits >= min_sharing_bits ? 1 : 0)],
+         {blocks * detail::divide_up(task.width, slab), direct_threads}, task, lane_bits,
          static_cast<unsigned>(blocks));
 }
 
@@ -111,14 +112,10 @@ void launch_spmm(const cuda_executor& exec, const spmm_operands& given) {
   const any_csr_view& a = given.a;
   const std::int64_t width = given.y.cols;
   const std::int64_t mean_length = detail::divide_up(a.nnz + 1, a.rows);
-  const int column_bits = std::min(bits_for(width), max_staged_bits);
-  const bool is_staged = width <= 1 << max_staged_bits && mean_length > knob("K_MEAN", 6) * width &&
-                         (width <= 2 || a.rows < knob("K_FEW", 32768));
   const double term_bytes = static_cast<double>(a.nnz) * static_cast<double>(width * sizeof(Value));
-  const double hidden_entries = is_staged ? 4.0 * static_cast<double>(mean_length)
-                                          : term_bytes / knob("K_LONG", bytes_per_serial_entry);
-  const auto max_short_row =
-      static_cast<std::int64_t>(std::clamp<double>(hidden_entries, min_long_row, 1 << 29));
+  const std::int64_t max_short_row =
+      std::max(std::clamp(4 * mean_length, min_long_row, 2 * min_long_row),
+               static_cast<std::int64_t>(std::min(term_bytes / bytes_per_serial_entry, 0x1p29)));
   const spmm_task<Value> task{sparse::bounds_of(a),
                               narrow_columns{a},
                               static_cast<const Value*>(a.values),
@@ -131,23 +128,20 @@ void launch_spmm(const cuda_executor& exec, const spmm_operands& given) {
   const std::shared_ptr<const long_rows> apart = a.cols > max_short_row ? long_rows_of(exec, a) : nullptr;
 
   launch_group group{exec};
-  const auto stage = [&](const staged_rows& rows) {
-    launch(group, spmm_staged_kernel<Value>, warp_each(rows.warps, staged_warps), task, rows);
-  };
   if (const std::int64_t count = apart ? apart->count_above(max_short_row) : 0; count > 0) {
-    const auto slabs = static_cast<int>(detail::divide_up(width, std::int64_t{1} << column_bits));
-    stage({static_cast<const std::int64_t*>(apart->rows.data()), 1, count * slabs, column_bits, slabs});
+    const std::int64_t slabs = detail::divide_up(width, long_row_columns<Value>);
+    launch(group, spmm_long_rows_kernel<Value>, {count * slabs, long_row_threads}, task,
+           static_cast<const std::int64_t*>(apart->rows.data()), static_cast<unsigned>(slabs));
   }
-  if (is_staged) {
-    const std::int64_t entries = std::min(knob("K_WARP", staged_warp_entries), a.nnz / knob("K_WARPS", 4096));
-    const auto each =
-        static_cast<int>(std::clamp<std::int64_t>(entries / mean_length, 1, warp_size >> column_bits));
-    stage({nullptr, each, detail::divide_up(a.rows, each), column_bits, 1});
-  } else if (has_whole_packs<Value>(given.x) && has_whole_packs<Value>(given.y) &&
-             width >= knob("K_PACK", 2)) {
-    launch_direct<Value, widest_pack<Value>>(group, given, task);
+  if (width == 1 && mean_length > max_short_mean) {
+    const std::int64_t entries = std::min(vector_warp_entries, a.nnz / min_vector_warps);
+    const auto each = static_cast<int>(std::clamp<std::int64_t>(entries / mean_length, 1, warp_size));
+    launch(group, spmm_vector_kernel<Value>, warp_each(detail::divide_up(a.rows, each), vector_warps), task,
+           each);
+  } else if (has_whole_packs<Value>(given.x) && has_whole_packs<Value>(given.y)) {
+    launch_direct<Value, widest_pack<Value>>(group, task, mean_length);
   } else {
-    launch_direct<Value, 1>(group, given, task);
+    launch_direct<Value, 1>(group, task, mean_length);
   }
 }
 

@@ -2,9 +2,8 @@
 // times columns, and what can be hidden is the wait for X.
 //
 // In the direct kernel some lanes share a row of A, and each adds a few neighbouring columns in registers.
-// That wastes lanes on a narrow X, and makes a long row wait for memory every few terms. There the staged
-// kernel has all lanes of a warp fetch and multiply terms into shared memory, two chunks ahead of the few
-// that add them.
+// That reads A badly where X is a vector, and makes a long row wait for memory every few terms. So the other
+// two kernels have many threads fetch and multiply terms into shared memory, ahead of the few that add them.
 #pragma once
 
 #include <cstdint>
@@ -16,12 +15,14 @@
 
 namespace rowmill::spgemm::gpu {
 
-inline constexpr int max_direct_threads = 448;
+inline constexpr int direct_threads = 128;
 /// From 2^so many lanes on, a row's lanes fetch its entries together.
 inline constexpr int min_sharing_bits = 3;
-inline constexpr int staged_warps = 4;
-/// Of the columns that one staged warp adds.
-inline constexpr int max_staged_bits = 2;
+inline constexpr int vector_warps = 4;
+inline constexpr int long_row_threads = 256;
+/// The columns that one block adds for a long row.
+template <class Value>
+inline constexpr int long_row_columns = 128 / sizeof(Value);
 
 template <class Value>
 struct spmm_task {
@@ -135,10 +136,11 @@ __device__ void add_row_together(const spmm_task<Value>& task, std::int64_t firs
 
 /// 2^`lane_bits` lanes take a row. A slab is the columns that they cover, and has so many blocks.
 template <class Value, int Count, int Packs, bool Shares>
-__global__ void __launch_bounds__(max_direct_threads, 2)
+__global__ void __launch_bounds__(direct_threads, 7)
     spmm_direct_kernel(const __grid_constant__ spmm_task<Value> task, int lane_bits, unsigned slab_blocks) {
   const overlapping_kernel overlap;
-  const std::int64_t row = ((std::int64_t{blockIdx.x % slab_blocks} * blockDim.x) + threadIdx.x) >> lane_bits;
+  const std::int64_t row =
+      ((std::int64_t{blockIdx.x % slab_blocks} * direct_threads) + threadIdx.x) >> lane_bits;
   const int lanes = 1 << lane_bits;
   const int slab = static_cast<int>(blockIdx.x / slab_blocks) * lanes * Count * Packs;
   lane_sums<Value, Count, Packs> own{task, slab + ((static_cast<int>(threadIdx.x) & (lanes - 1)) * Count),
@@ -154,16 +156,95 @@ __global__ void __launch_bounds__(max_direct_threads, 2)
   if (row < task.bounds.rows && length == entries) own.store(row, length > 0);
 }
 
-/// Adds `count` terms that lie 2^`bits` apart in shared memory. It reads a batch ahead, or each addition
-/// would wait for its load.
+/// A thread's share of a chunk of terms, on its way from global memory. The columns are fetched a chunk
+/// before the factors, which depend on them.
+template <class Value, int Count>
+struct term_fetcher {
+  const spmm_task<Value>& task;
+  near_rows<Value> x;
+  std::int64_t end;  ///< Entries from here on give a term of 0.
+  int place;         ///< It takes this entry of a chunk, and then every `step`th.
+  int step;
+  int named[Count];
+  Value scales[Count];
+  Value factors[Count];
+
+  [[nodiscard]] __device__ int left(std::int64_t start) const {
+    return static_cast<int>(max(min(end - start - place, std::int64_t{Count} * step), std::int64_t{0}));
+  }
+
+  __device__ void fetch_columns(std::int64_t start) {
+    const int count = left(start);
+    const narrow_columns columns = task.columns.from(min(start, end) + place);
+#pragma unroll
+    for (int at = 0; at < Count; ++at) named[at] = at * step < count ? columns.near(at * step) : 0;
+  }
+
+  __device__ void fetch_factors(std::int64_t start) {
+    const int count = left(start);
+    const Value* const own = task.scales + min(start, end) + place;
+#pragma unroll
+    for (int at = 0; at < Count; ++at) {
+      scales[at] = at * step < count ? load_read_only(own + (at * step)) : Value{};
+      factors[at] = at * step < count ? load_read_only(x[named[at]]) : Value{};
+    }
+  }
+
+  [[nodiscard]] __device__ Value term(int at) const { return times(scales[at], factors[at]); }
+};
+
+/// A block takes a slab of the columns of one listed row. Its first warp adds a chunk while the others fetch
+/// the next.
 template <class Value>
-__device__ void add_staged(Value& sum, const Value* terms, int count, int bits) {
+__global__ void __launch_bounds__(long_row_threads, 3)
+    spmm_long_rows_kernel(const __grid_constant__ spmm_task<Value> task, const std::int64_t* listed,
+                          unsigned slabs) {
+  constexpr int columns = long_row_columns<Value>;
+  constexpr int step = (long_row_threads - warp_size) / columns;
+  constexpr int held = 64 / sizeof(Value);
+  constexpr int chunk = step * held;
+  __shared__ Value terms[2][chunk][columns];
+  const overlapping_kernel overlap;
+  const std::int64_t row = listed[blockIdx.x / slabs];
+  const std::int64_t first = task.bounds[row];
+  const std::int64_t end = task.bounds[row + 1];
+  const int across = static_cast<int>(threadIdx.x % columns);
+  const int column = (static_cast<int>(blockIdx.x % slabs) * columns) + across;
+  const bool fetches = threadIdx.x >= warp_size && column < task.width;
+  const bool adds = threadIdx.x < columns && column < task.width;
+  const int place = (static_cast<int>(threadIdx.x) - warp_size) / columns;
+  term_fetcher<Value, held> own{task, task.x.from(column), end, place, step};
+  if (fetches) {
+    own.fetch_columns(first);
+    own.fetch_factors(first);
+    own.fetch_columns(first + chunk);
+  }
+  Value sum{};
+  int side = 0;
+  for (std::int64_t start = first; start < end; start += chunk, side = 1 - side) {
+    if (fetches) {
+#pragma unroll
+      for (int at = 0; at < held; ++at) terms[side][place + (at * step)][across] = own.term(at);
+      own.fetch_factors(start + chunk);
+      own.fetch_columns(start + (2 * chunk));
+    }
+    __syncthreads();
+    if (!adds) continue;
+#pragma unroll
+    for (int at = 0; at < chunk; ++at) sum = plus(sum, terms[side][at][across]);
+  }
+  if (adds) task.y[(row * task.y_stride) + column] = task.alpha(sum);
+}
+
+/// Adds terms from shared memory. It reads a batch ahead, or each addition would wait for its load.
+template <class Value>
+__device__ void add_staged(Value& sum, const Value* terms, int count) {
   constexpr int batch = sizeof(Value) > sizeof(double) ? 2 : 4;
   Value even[batch];
   Value odd[batch];
   const auto read = [&](Value(&to)[batch], int done) {
 #pragma unroll
-    for (int at = 0; at < batch; ++at) to[at] = done + at < count ? terms[(done + at) << bits] : Value{};
+    for (int at = 0; at < batch; ++at) to[at] = done + at < count ? terms[done + at] : Value{};
   };
   read(even, 0);
 #pragma unroll 1
@@ -175,94 +256,55 @@ __device__ void add_staged(Value& sum, const Value* terms, int count, int bits) 
   }
 }
 
-/// Which rows the warps of the staged kernel take.
-struct staged_rows {
-  const std::int64_t* listed;  ///< If not null, a warp takes one of these long rows,
-  int each;                    ///< and otherwise so many neighbours, but for the long ones.
-  std::int64_t warps;
-  int column_bits;
-  int slabs;  ///< Of 2^`column_bits` columns.
-};
-
+/// For an X of one column. A warp takes `each` neighbouring rows, and a lane adds the terms of one.
 template <class Value>
-__global__ void __launch_bounds__(staged_warps* warp_size, 6)
-    spmm_staged_kernel(const spmm_task<Value> task, const staged_rows rows) {
+__global__ void __launch_bounds__(vector_warps* warp_size, 6)
+    spmm_vector_kernel(const __grid_constant__ spmm_task<Value> task, int each) {
   constexpr int held = sizeof(Value) > sizeof(double) ? 4 : 8;
+  constexpr int chunk = held * warp_size;
   constexpr std::int64_t none = INT64_MAX / 2;
-  __shared__ Value all_terms[staged_warps][held * warp_size];
+  __shared__ Value all_terms[vector_warps][chunk];
   const overlapping_kernel overlap;
-  const std::int64_t warp = (std::int64_t{blockIdx.x} * staged_warps) + (threadIdx.x / warp_size);
-  if (warp >= rows.warps) return;
+  const std::int64_t first_row =
+      ((std::int64_t{blockIdx.x} * vector_warps) + (threadIdx.x / warp_size)) * each;
+  if (first_row >= task.bounds.rows) return;
   Value* const terms = all_terms[threadIdx.x / warp_size];
-
-  // A lane keeps its column both when it fetches terms and when it adds those of its row.
   const int own_lane = static_cast<int>(threadIdx.x % warp_size);
-  const int bits = rows.column_bits;
-  const int place = own_lane >> bits;
-  const int across = own_lane - (place << bits);
-  const bool is_listed = rows.listed != nullptr;
-  const int column = (is_listed ? static_cast<int>(warp % rows.slabs) << bits : 0) + across;
-  const std::int64_t first_row = is_listed ? rows.listed[warp / rows.slabs] : warp * rows.each;
-  const std::int64_t end_row = min(first_row + rows.each, task.bounds.rows);
-  const std::int64_t row = first_row + place;
-  const std::int64_t last_entry = task.bounds[end_row] - 1;
-  const std::int64_t first = row < end_row ? task.bounds[row] : 0;
-  std::int64_t end = row < end_row ? task.bounds[row + 1] : 0;
-  const bool writes =
-      row < end_row && column < task.width && (is_listed || end - first <= task.max_short_row);
+  const std::int64_t end_row = min(first_row + each, task.bounds.rows);
+  const std::int64_t row = first_row + own_lane;
+  const std::int64_t first = task.bounds[min(row, end_row)];
+  std::int64_t end = task.bounds[min(row + 1, end_row)];
+  const bool writes = row < end_row && end - first <= task.max_short_row;
   if (!writes) end = first;
 
-  const int chunk = (held * warp_size) >> bits;
+  // Chunks leap over the long rows.
   const auto chunk_from = [&](std::int64_t entry) {
     const std::int64_t next = max(first, entry);
-    const unsigned waiting = __ballot_sync(all_lanes, next < end);
-    return waiting == 0 ? none : __shfl_sync(all_lanes, next, __ffs(static_cast<int>(waiting)) - 1);
+    const unsigned waiting = lanes_where(next < end);
+    return waiting == 0 ? none : from_lane(next, __ffs(static_cast<int>(waiting)) - 1);
   };
-  // From a chunk's start.
-  const auto entry_of = [&](std::int64_t start, int at) {
-    return min(place + (at * (warp_size >> bits)),
-               static_cast<int>(min(last_entry - start, std::int64_t{chunk})));
-  };
-  const near_rows<Value> x = task.x.from(min(column, task.width - 1));
-  int named[held];
-  Value scales[held];
-  Value factors[held];
-  const auto fetch_columns = [&](std::int64_t start) {
-    if (start == none) return;
-#pragma unroll
-    for (int at = 0; at < held; ++at) named[at] = task.columns.from(start).near(entry_of(start, at));
-  };
-  const auto fetch_factors = [&](std::int64_t start) {
-    if (start == none) return;
-#pragma unroll
-    for (int at = 0; at < held; ++at) {
-      scales[at] = load_read_only(task.scales + start + entry_of(start, at));
-      factors[at] = load_read_only(x[named[at]]);
-    }
-  };
-
+  term_fetcher<Value, held> own{task, task.x, task.bounds[end_row], own_lane, warp_size};
   std::int64_t start = chunk_from(0);
   std::int64_t next = chunk_from(start + chunk);
-  fetch_columns(start);
-  fetch_factors(start);
-  fetch_columns(next);
+  own.fetch_columns(start);
+  own.fetch_factors(start);
+  own.fetch_columns(next);
   Value sum{};
   while (start != none) {
 #pragma unroll
-    for (int at = 0; at < held; ++at) terms[(at * warp_size) + own_lane] = times(scales[at], factors[at]);
+    for (int at = 0; at < held; ++at) terms[(at * warp_size) + own_lane] = own.term(at);
     __syncwarp();
     const std::int64_t later = chunk_from(next + chunk);
-    fetch_factors(next);
-    fetch_columns(later);
+    own.fetch_factors(next);
+    own.fetch_columns(later);
     const std::int64_t from = max(first, start);
     const int count = static_cast<int>(max(min(end, start + chunk) - from, std::int64_t{0}));
-    const int offset = count > 0 ? (static_cast<int>(from - start) << bits) + across : 0;
-    add_staged(sum, terms + offset, count, bits);
+    add_staged(sum, terms + (count > 0 ? from - start : 0), count);
     __syncwarp();
     start = next;
     next = later;
   }
-  if (writes) task.y[(row * task.y_stride) + column] = first < end ? task.alpha(sum) : sum;
+  if (writes) task.y[row * task.y_stride] = first < end ? task.alpha(sum) : sum;
 }
 
 }  // namespace rowmill::spgemm::gpu
