@@ -126,6 +126,8 @@ class row_filter {
     if constexpr (std::is_same_v<Filter, mask_stage>) {
       if (stage.complement && (keeps.end - keeps.entry + 1) * tuning::min_moved_run_entries <= from.count)
         return without(from, to, {keeps.entry, keeps.end}, keeps.columns);
+      if (keeps.end - keeps.entry <= max_merged_mask_ratio * from.count)
+        return merged_with_mask(from, to, {keeps.entry, keeps.end}, keeps.columns, stage.complement);
     } else if constexpr (std::is_same_v<Filter, band_stage>) {
       if (stage.triangle == triangle_kind::both && from.count >= tuning::min_moved_run_entries)
         return without(from, to, {0, 1}, {&keeps.dropped});
@@ -138,6 +140,26 @@ class row_filter {
       to.values[to.count] = value;
       to.count += is_kept ? 1 : 0;
     }
+    return to;
+  }
+
+  /// A mask's row with more entries than so many for each of the row's is searched, not walked.
+  static constexpr std::int64_t max_merged_mask_ratio = 4;
+
+  /// Walks both rows with no branch, since which is ahead is as good as random.
+  static entries merged_with_mask(entries from, entries to, index_range mask, sparse::index_reader columns,
+                                  bool complement) {
+    std::int64_t at = 0;
+    while (at < from.count && mask.first < mask.end) {
+      const Index column = from.columns[at];
+      const std::int64_t listed = columns[mask.first];
+      to.values[to.count] = from.values[at];
+      to.columns[to.count] = column;
+      to.count += static_cast<std::int64_t>(complement ? column < listed : column == listed);
+      at += static_cast<std::int64_t>(column <= listed);
+      mask.first += static_cast<std::int64_t>(listed <= column);
+    }
+    if (complement) to.append(from, {at, from.count});
     return to;
   }
 
