@@ -18,11 +18,11 @@ class bound_operators {
   static constexpr int max_tag_bytes = 64;
 
   explicit bound_operators(semiring_operators operators)
-      : outer_{std::exchange(tag_, (static_cast<unsigned>(operators.multiplication) * additions) +
-                                       static_cast<unsigned>(operators.addition))} {}
+      : outer_{std::exchange(bound_tag, (static_cast<unsigned>(operators.multiplication) * additions) +
+                                            static_cast<unsigned>(operators.addition))} {}
   bound_operators(const bound_operators&) = delete;
   bound_operators& operator=(const bound_operators&) = delete;
-  ~bound_operators() { tag_ = outer_; }
+  ~bound_operators() { bound_tag = outer_; }
 
   ROWMILL_FUNCTION static addition_kind addition() { return static_cast<addition_kind>(tag() % additions); }
   ROWMILL_FUNCTION static multiplication_kind multiplication() {
@@ -31,7 +31,8 @@ class bound_operators {
 
   /// The dynamic shared memory to launch with, for a kernel that uses so many bytes of it.
   static int tagged(int shared_bytes) {
-    return tag_ == 0 ? shared_bytes : ((shared_bytes + tags - 1) / tags * tags) + static_cast<int>(tag_);
+    return bound_tag == 0 ? shared_bytes
+                          : ((shared_bytes + tags - 1) / tags * tags) + static_cast<int>(bound_tag);
   }
 
  private:
@@ -44,11 +45,11 @@ class bound_operators {
     asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
     return bytes % tags;
 #else
-    return tag_;
+    return bound_tag;
 #endif
   }
 
-  static constinit inline thread_local unsigned tag_ = 0;
+  static constinit inline thread_local unsigned bound_tag = 0;
   unsigned outer_;
 };
 

@@ -124,7 +124,7 @@ void scale_rows(const spmm_operands& given, std::int64_t first_row, std::int64_t
 /// Calls `work(first, end)` on runs of [0, count), each of whose units has so many terms.
 void share_terms(const cpu_executor& exec, std::int64_t count, std::int64_t terms,
                  detail::function_ref<void(std::int64_t, std::int64_t)> work) {
-  const double total = static_cast<double>(count) * static_cast<double>(1 + (terms / terms_per_unit));
+  const double total = static_cast<double>(count) * (1 + (static_cast<double>(terms) / terms_per_unit));
   const int threads = thread_count(exec);
   std::vector<task_queue> queues(threads);
   const team hired{threads, workers_for(total, threads), queues.data()};

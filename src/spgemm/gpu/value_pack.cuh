@@ -35,7 +35,8 @@ struct alignas(Count > 1 ? sizeof(int4) : alignof(Value)) value_pack {
     if constexpr (Count > 1) {
       int4 bits;
       memcpy(&bits, this, sizeof bits);
-      __stcs(reinterpret_cast<int4*>(to), bits);
+      asm volatile("st.global.cs.v4.s32 [%0], {%1, %2, %3, %4};" ::"l"(to), "r"(bits.x), "r"(bits.y),
+                   "r"(bits.z), "r"(bits.w));
     } else {
       *to = all[0];
     }
