@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/gpu_runtime.hpp"
+#include "spgemm/bound_operators.hpp"
 #include "spgemm/gpu/launch_group.hpp"
 #include "spgemm/gpu/schedule.hpp"
 #include "spgemm/semiring.hpp"
@@ -47,7 +48,8 @@ auto with_shared_percent(void (*kernel)(Parameters...), int percent) {
 template <class... Parameters>
 auto with_all_shared_memory(void (*kernel)(Parameters...), int device) {
   rowmill::gpu::check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                           max_dynamic_bytes(rowmill::gpu::limits_of(device))),
+                                           max_dynamic_bytes(rowmill::gpu::limits_of(device)) +
+                                               bound_operators::max_tag_bytes),
                       "set up a kernel of the product");
   return kernel;
 }
@@ -64,9 +66,23 @@ inline bool can_overlap(const void* kernel, int device) {
   return compiled.ptxVersion >= 90 && CUDART_VERSION >= 12030;
 }
 
+/// The tag of `bound_operators` can take a block past the shared memory that it gets without asking.
+inline void allow_tag(const void* kernel, int tagged_bytes) {
+  cudaFuncAttributes compiled{};
+  rowmill::gpu::check(cudaFuncGetAttributes(&compiled, kernel), "describe a kernel of the product");
+  if (tagged_bytes <= compiled.maxDynamicSharedSizeBytes) return;
+  rowmill::gpu::check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                           tuning::block_shared_bytes + bound_operators::max_tag_bytes),
+                      "set up a kernel of the product");
+}
+
 template <class... Parameters>
 void launch(launch_group& group, void (*kernel)(Parameters...), launch_shape shape,
             std::type_identity_t<Parameters>... arguments) {
+  if (const int tagged = bound_operators::tagged(shape.shared_bytes); tagged != shape.shared_bytes) {
+    if (tagged > tuning::block_shared_bytes / 2) allow_tag(reinterpret_cast<const void*>(kernel), tagged);
+    shape.shared_bytes = tagged;
+  }
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;
