@@ -30,7 +30,7 @@ PRODUCT_LAYERS = [
     {"operand"},
     {"stages"},
     {"job", "method"},
-    {"pruning"},
+    {"pruning", "search"},
     {"methods"},
     {"cpu", "gpu"},
     {"driver"},

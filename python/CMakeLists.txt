@@ -18,6 +18,7 @@ nanobind_add_module(rowmill_python NB_SUPPRESS_WARNINGS NB_DOMAIN rowmill
   native/executors.cpp
   native/matrices.cpp
   native/module.cpp
+  native/neighbours.cpp
   native/options.cpp
   native/plans.cpp
   native/products.cpp
@@ -31,11 +32,11 @@ target_link_options(rowmill_python PRIVATE LINKER:--version-script=${CMAKE_CURRE
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/rowmill)
 set_target_properties(rowmill_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
-file(MAKE_DIRECTORY ${package})
-file(GLOB files CONFIGURE_DEPENDS rowmill/*.py rowmill/*.pyi rowmill/py.typed)
-foreach(file IN LISTS files)
-  cmake_path(GET file FILENAME name)
-  file(CREATE_LINK ${file} ${package}/${name} SYMBOLIC)
+file(MAKE_DIRECTORY ${package}/compat)
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/rowmill
+  rowmill/*.py rowmill/*.pyi rowmill/py.typed rowmill/compat/*.py)
+foreach(name IN LISTS files)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/rowmill/${name} ${package}/${name} SYMBOLIC)
 endforeach()
 
 # nanobind's own sources are not ours to warn of or to lint.

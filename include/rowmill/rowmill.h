@@ -90,7 +90,9 @@ enum {
   ROWMILL_SCORE_DOT = 0,
   ROWMILL_SCORE_COSINE = 1,
   ROWMILL_SCORE_JACCARD = 2,
-  ROWMILL_SCORE_PEARSON = 3
+  ROWMILL_SCORE_PEARSON = 3,
+  ROWMILL_SCORE_DICE = 4,
+  ROWMILL_SCORE_TVERSKY = 5
 };
 
 typedef int32_t rowmill_measure;
@@ -354,6 +356,10 @@ typedef struct rowmill_multiply_options {
 
   rowmill_repeats repeats;  ///< For the operands' repeats.
   int32_t smallest;         ///< Top-k keeps the least values.
+
+  rowmill_scalar shrink;         ///< Is added to the divisor of a score.
+  rowmill_scalar tversky_alpha;  ///< The weight of what the row has alone; 1 if left out.
+  rowmill_scalar tversky_beta;   ///< Likewise for the column.
 } rowmill_multiply_options;
 
 typedef struct rowmill_product_size {

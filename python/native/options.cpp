@@ -31,6 +31,7 @@ const char* label_of(option_type type) {
     case option_type::bytes: return "bytes";
     case option_type::matrix: return "matrix";
     case option_type::callback: return "callback";
+    case option_type::vector: return "vector";
   }
   return "";
 }
@@ -68,9 +69,13 @@ void require_shapes(extent_pair a, extent_pair b, bool transpose_a, bool transpo
                     shape_from<matrix_shape>(mask)});
 }
 
-/// For rules that ask only whether a matrix is given.
+/// For rules that ask only whether a matrix or a vector is given.
 multiply_options without_arrays(const nb::dict& given) {
-  return options_from(given, [](nb::handle /*matrix*/) { return any_csr_view{}; });
+  return options_from(
+      given, [](nb::handle /*matrix*/) { return any_csr_view{}; },
+      [](nb::handle /*vector*/) {
+        return optional_vector_view{nullptr, 0, type_id::boolean, memory_kind::host};
+      });
 }
 
 optional_pair result_blocks(extent_pair first, optional_pair last, optional_pair add,
@@ -83,7 +88,8 @@ optional_pair result_blocks(extent_pair first, optional_pair last, optional_pair
 
 }  // namespace
 
-multiply_options options_from(const nb::dict& given, detail::function_ref<any_csr_view(nb::handle)> view_of) {
+multiply_options options_from(const nb::dict& given, detail::function_ref<any_csr_view(nb::handle)> view_of,
+                              detail::function_ref<optional_vector_view(nb::handle)> vector_of) {
   multiply_options options;
   for (const auto [key, item] : given) {
     const auto name = nb::cast<std::string_view>(key);
@@ -99,6 +105,8 @@ multiply_options options_from(const nb::dict& given, detail::function_ref<any_cs
                                                : any_scalar{nb::cast<std::complex<double>>(value)};
           } else if constexpr (type == option_type::matrix) {
             member = view_of(value);
+          } else if constexpr (type == option_type::vector) {
+            member = vector_of(value);
           } else if constexpr (type != option_type::callback) {
             member = nb::cast<Member>(value);
           }

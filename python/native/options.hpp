@@ -18,7 +18,8 @@ namespace rowmill::python {
 using optional_name = std::optional<std::string_view>;
 
 /// `view_of` gives the matrix for an option's value. `progress` is left to the call that is running.
-multiply_options options_from(const nb::dict& given, detail::function_ref<any_csr_view(nb::handle)> view_of);
+multiply_options options_from(const nb::dict& given, detail::function_ref<any_csr_view(nb::handle)> view_of,
+                              detail::function_ref<optional_vector_view(nb::handle)> vector_of);
 
 repeats_kind repeats_named(optional_name name);
 

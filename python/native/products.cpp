@@ -23,6 +23,19 @@ any_csr_view borrow_into(product_call& call, nb::handle matrix) {
   return nb::cast<const held_csr&>(matrix).view;
 }
 
+/// A vector on the host is copied to a GPU that computes.
+optional_vector_view borrow_vector(product_call& call, nb::handle given) {
+  const auto array = std::make_shared<const lent_array>(nb::cast<lent_array>(given));
+  optional_vector_view view{array->data(), static_cast<std::int64_t>(array->size()), type_of(array->dtype()),
+                            memory_of(*array)};
+  call.vectors.push_back(array);
+  if (view.memory != memory_kind::host || call.exec.cpu() != nullptr) return view;
+  const auto copy = std::make_shared<const buffer>(call.exec, view.size, size_of(view.type));
+  copy_bytes(call.exec, copy->data(), call.exec.memory(), view.data, view.memory, copy->bytes());
+  call.vectors.push_back(copy);
+  return {copy->data(), view.size, view.type, call.exec.memory()};
+}
+
 void make_call(product_call* place, const any_executor& exec, const nb::list& factors, bool triple,
                const nb::dict& options) {
   product_call call{.exec = exec, .triple = triple};
@@ -30,7 +43,9 @@ void make_call(product_call* place, const any_executor& exec, const nb::list& fa
   if (first > 0) call.r = borrow_into(call, factors[0]);
   call.a = borrow_into(call, factors[first]);
   call.b = borrow_into(call, factors[first + 1]);
-  call.options = options_from(options, [&](nb::handle matrix) { return borrow_into(call, matrix); });
+  call.options = options_from(
+      options, [&](nb::handle matrix) { return borrow_into(call, matrix); },
+      [&](nb::handle vector) { return borrow_vector(call, vector); });
   if (options.size() > 0) call.progress = options.get("progress", nb::handle{});
   new (place) product_call{std::move(call)};
 }
@@ -47,20 +62,10 @@ held_csr form_result(const product_call& call, optional_name narrowed_to) {
                 : triple_product(call.exec, call.a, call.b, options);
 }
 
-/// The two arrays of `top_k`, in the memory of `destination`.
 nb::tuple rank_rows(const product_call& call, const any_executor& destination) {
-  const auto unlocked = [&] {
-    running_call running;
-    any_top_k_result best =
-        top_k(call.exec, call.a, call.b, call.options.top_k.value_or(0), running.options_of(call));
-    for (buffer* array : {&best.indices, &best.scores})
-      *array = moved_to(std::move(*array), call.exec, destination, "the result");
-    return best;
-  };
-  any_top_k_result best = unlocked();
-  const std::array shape{static_cast<std::size_t>(best.rows), static_cast<std::size_t>(best.k)};
-  return nb::make_tuple(give_array(destination, std::move(best.indices), type_id::int64, shape),
-                        give_array(destination, std::move(best.scores), best.score_type, shape));
+  return give_ranking(call, destination, [&](running_call& running) {
+    return top_k(call.exec, call.a, call.b, call.options.top_k.value_or(0), running.options_of(call));
+  });
 }
 
 nb::tuple estimate_size(const product_call& call) {
@@ -125,6 +130,21 @@ void running_call::look_for_signals() {
   });
 }
 
+nb::tuple give_ranking(const product_call& call, const any_executor& destination,
+                       detail::function_ref<any_top_k_result(running_call&)> make) {
+  const auto unlocked = [&] {
+    running_call running;
+    any_top_k_result best = make(running);
+    for (buffer* array : {&best.indices, &best.scores})
+      *array = moved_to(std::move(*array), call.exec, destination, "the result");
+    return best;
+  };
+  any_top_k_result best = unlocked();
+  const std::array shape{static_cast<std::size_t>(best.rows), static_cast<std::size_t>(best.k)};
+  return nb::make_tuple(give_array(destination, std::move(best.indices), type_id::int64, shape),
+                        give_array(destination, std::move(best.scores), best.score_type, shape));
+}
+
 nb::tuple fields_of(const product_size& size) {
   return nb::make_tuple(size.rows, size.cols, size.nnz, size.products, size.bytes, size.upper_bound);
 }
@@ -134,6 +154,8 @@ void bind_products(nb::module_& module) {
       .def("__init__", make_call)
       .def("form", form_result, nb::arg().none())
       .def("rank", rank_rows)
+      .def("nearest", find_nearest)
+      .def("within", find_within)
       .def("form_dense", form_dense, nb::arg(), nb::arg().none())
       .def("estimate", estimate_size)
       .def("form_blocks", form_blocks);

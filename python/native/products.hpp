@@ -6,13 +6,16 @@
 #include <rowmill/core/interruption.hpp>
 #include <rowmill/sparse/multiply.hpp>
 #include <rowmill/sparse/narrow.hpp>
+#include <rowmill/sparse/top_k.hpp>
 
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "bindings.hpp"
 #include "gil.hpp"
+#include "matrices.hpp"
 #include "options.hpp"
 
 namespace rowmill::python {
@@ -26,7 +29,8 @@ struct product_call {
   any_csr_view b{};
   multiply_options options{};
   nb::object progress{};
-  std::vector<nb::object> borrowed{};  ///< The matrices that the views are of.
+  std::vector<nb::object> borrowed{};                  ///< The matrices that the views are of.
+  std::vector<std::shared_ptr<const void>> vectors{};  ///< Likewise.
 
   [[nodiscard]] detail::product_factors factors() const { return {a, b, triple, r}; }
 };
@@ -49,6 +53,14 @@ class running_call {
 
 /// The elements of the dense result, row after row in the memory of `destination`, and its rows and columns.
 nb::tuple form_dense(const product_call& call, const any_executor& destination, optional_name narrowed_to);
+
+/// The two arrays of the ranking that `make` returns, in the memory of `destination`.
+nb::tuple give_ranking(const product_call& call, const any_executor& destination,
+                       detail::function_ref<any_top_k_result(running_call&)> make);
+
+nb::tuple find_nearest(const product_call& call, const any_executor& destination, int metric,
+                       bool among_themselves, std::int64_t k);
+held_csr find_within(const product_call& call, int metric, bool among_themselves, double radius);
 
 /// rows, cols, nnz, products, bytes, upper_bound
 nb::tuple fields_of(const product_size& size);

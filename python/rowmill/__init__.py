@@ -12,6 +12,7 @@ from ._blocks import multiply_in_blocks, triple_product_in_blocks
 from ._devices import devices, release_memory
 from ._matrix import Matrix
 from ._native import version as _version
+from ._neighbours import nearest, within
 from ._options import Options
 from ._plans import Plan, TripleProductPlan
 from ._products import Size, estimate, multiply, top_k, triple_product
@@ -29,8 +30,10 @@ __all__ = [
     "estimate",
     "multiply",
     "multiply_in_blocks",
+    "nearest",
     "release_memory",
     "top_k",
     "triple_product",
     "triple_product_in_blocks",
+    "within",
 ]

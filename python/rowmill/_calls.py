@@ -16,6 +16,7 @@ from ._operands import Operand
 from ._options import LOOK_AT_VALUES, Sparse, read_options
 from ._snapshots import Snapshots, other_code_may_run
 from ._values import BOOL, INT64, NAMES, PATTERN, TYPES, Arithmetic, arithmetic_for
+from ._vectors import VECTORS, lend_vectors
 
 T = TypeVar("T")
 
@@ -87,6 +88,9 @@ class Call:
         self.arithmetic = self._arithmetic_for(dtypes, asked, goal)
         # A plan that converts sees sorted patterns, whichever operands a run has to convert.
         self._load(merged=goal == "plan" and asked is not None)
+        if not VECTORS.isdisjoint(options):
+            may_change = goal == "blocks" or "progress" in options or other_code_may_run()
+            lend_vectors(options, self.library, self.executor.device, may_change)
         self.native = self._native_call()
 
     def _native_call(self) -> Any:

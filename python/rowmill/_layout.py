@@ -72,7 +72,9 @@ class Layout:
         if self.dimensions < 2:
             options.pop("per", None)  # Its one line is computed as a row.
             self.by_columns = self.swapped = self.dimensions == 1 and b.is_vector
-        elif self.by_columns:
+            if b.is_vector and "allow" in options:
+                raise ValueError("allow goes by the result's columns, but B is a vector")
+        elif self.by_columns and "allow" not in options:  # Which has no counterpart for rows.
             if "top_k" in options or "relative_to" in options:
                 self.swapped = True
                 if not options.pop("per", None):
@@ -83,6 +85,8 @@ class Layout:
             flip_a, flip_b = not flip_b, not flip_a
             if "triangle" in options:
                 options["triangle"] = _OPPOSITE_HALVES[options["triangle"]]
+            for pair in (("row_scale", "column_scale"), ("tversky_alpha", "tversky_beta")):
+                options.update({new: options.pop(old) for old, new in (pair, pair[::-1]) if old in options})
             if ("conjugate_a" in options) != ("conjugate_b" in options):
                 given, other = ("a", "b") if "conjugate_a" in options else ("b", "a")
                 options[f"conjugate_{other}"] = options.pop(f"conjugate_{given}")

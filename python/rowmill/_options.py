@@ -13,8 +13,9 @@ from typing import Any, Literal, TypeAlias, TypedDict, TypeVar
 import numpy as np
 
 from . import _native
-from ._arrays import DType
+from ._arrays import Array, DType
 from ._values import MOST_INT64, TYPES
+from ._vectors import read_vector
 
 Sparse: TypeAlias = Any
 """A sparse array or matrix of SciPy or CuPy, or a sparse tensor of PyTorch."""
@@ -45,6 +46,8 @@ class Options(TypedDict, total=False):
         Keeps the entries where it stores one.
     complement_mask : bool
         Keeps the others instead.
+    allow : array of bool
+        Keeps the columns where it is True, in every row and beside any mask.
     semiring : "plus-times", "min-plus", "max-times", "plus-pair" or "pattern"
         "plus-pair" counts each entry's terms, and "pattern" gives True.
     repeats : "sum", "min" or "max"
@@ -52,10 +55,17 @@ class Options(TypedDict, total=False):
         "min-plus" and "max-times" refuse them.
     triangle : "upper" or "lower"
         Computes only that half, with the diagonal.
-    score : "cosine", "jaccard" or "pearson"
+    score : "cosine", "jaccard", "pearson", "dice" or "tversky"
         Turns each entry into that score of its row of op(a) and its column of op(b). Alone, it scores the
         product's pattern; `dense`, `top_k` and `threshold` judge all pairs. A zero norm or variance gives no
         entry. Integers give float64. It takes no `alpha`, nor the values of `add`.
+    tversky_alpha, tversky_beta : number
+        Under "tversky", the weights of what the row has alone and of what the column has. Both are 1 by default.
+    shrink : number
+        Is added to the divisor of a score, but for Pearson's. With no score, that is 1 over the two scales.
+    row_scale, column_scale : array
+        Multiply each entry by its row's and its column's element, after any score and before selection.
+        Integers give float64.
     drop_diagonal, drop_zeros : bool
         Drop those entries.
     threshold : number
@@ -90,11 +100,17 @@ class Options(TypedDict, total=False):
     add: Sparse | None
     mask: Sparse | None
     complement_mask: bool | None
+    allow: Array | None
     semiring: str | None
     repeats: Literal["sum", "min", "max"] | None
     triangle: str | None
     drop_diagonal: bool | None
     score: str | None
+    tversky_alpha: float | None
+    tversky_beta: float | None
+    shrink: float | None
+    row_scale: Array | None
+    column_scale: Array | None
     threshold: Scalar | None
     relative_to: str | None
     drop_zeros: bool | None
@@ -187,6 +203,7 @@ _READERS_BY_TYPE: dict[str, _Reader] = {
     "bytes": _read_bytes,
     "matrix": _as_given,
     "callback": _read_callback,
+    "vector": read_vector,
 }
 
 _TABLE = _native.option_table()

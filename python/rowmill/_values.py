@@ -72,7 +72,8 @@ def arithmetic_for(dtypes: tuple[DType, ...], asked: DType | None, options: dict
         return PATTERN if semiring == "pattern" else _COUNTS
     ranks = "threshold" in options or "top_k" in options
     arithmetic = _promoted(dtypes, asked, ranks or semiring is not None)
-    if "score" in options and arithmetic.result.kind in "biu" and asked is None:
+    gives_fractions = "score" in options or "row_scale" in options or "column_scale" in options
+    if gives_fractions and arithmetic.result.kind in "biu" and asked is None:
         arithmetic = arithmetic_of(TYPES["f64"])
     if options.get("score") == "pearson" and asked is None and (INT64 in dtypes or UINT64 in dtypes):
         return arithmetic._replace(exact=True)

@@ -20,7 +20,7 @@ static_assert(same_number(type_id::complex128, ROWMILL_TYPE_C128) &&
               same_number(vector_level::avx512, ROWMILL_VECTORS_AVX512) &&
               same_number(semiring_kind::pattern, ROWMILL_SEMIRING_PATTERN) &&
               same_number(triangle_kind::lower, ROWMILL_TRIANGLE_LOWER) &&
-              same_number(score_kind::pearson, ROWMILL_SCORE_PEARSON) &&
+              same_number(score_kind::tversky, ROWMILL_SCORE_TVERSKY) &&
               same_number(measure_kind::sum, ROWMILL_MEASURE_SUM) &&
               same_number(axis_kind::column, ROWMILL_AXIS_COLUMN) &&
               same_number(repeats_kind::max, ROWMILL_REPEATS_MAX));

@@ -17,8 +17,10 @@ void require_same_options(team& ranks, const multiply_options& options) {
       [&]<class Member>(const option_info& info, const Member& member) {
         constexpr option_type type = option_type_of<Member>;
         const std::string name{info.name};
-        if constexpr (type == option_type::matrix) {
-          settings.push_back({detail::join("choice of whether there is ", info.noun), member ? 1 : 0});
+        if constexpr (type == option_type::matrix || type == option_type::vector) {
+          settings.push_back(
+              {detail::join("choice of whether there is ", info.noun.empty() ? info.name : info.noun),
+               member ? 1 : 0});
         } else if constexpr (type == option_type::scalar) {
           const std::optional<any_scalar> number = member;
           settings.push_back({name, number ? fingerprint(*number) : 0});

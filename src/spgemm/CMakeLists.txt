@@ -3,12 +3,12 @@ rowmill_add_together(driver
   operand/planned_operand.cpp operand/prepare.cpp operand/prepared_matrix.cpp
   stages/overflow.cpp stages/window_rows.cpp)
 rowmill_add_together(methods
-  methods/dense.cpp methods/remaining_stages.cpp methods/selective.cpp methods/two_phase.cpp
+  methods/dense.cpp methods/remaining_stages.cpp methods/search.cpp methods/selective.cpp methods/two_phase.cpp
   pruning/pair_finder.cpp sinks/csr_sink.cpp sinks/narrow_sinks.cpp sinks/passing_sinks.cpp sinks/plan_sink.cpp)
 rowmill_add_together(calls
-  calls/limit.cpp calls/multiply.cpp calls/plan.cpp calls/plan_run.cpp calls/product.cpp
+  calls/limit.cpp calls/multiply.cpp calls/neighbours.cpp calls/plan.cpp calls/plan_run.cpp calls/product.cpp
   calls/product_rules.cpp calls/triple.cpp)
-foreach(kernels kernels operand/kernels pruning/kernels sinks/kernels stages/kernels)
+foreach(kernels kernels operand/kernels pruning/kernels search/kernels sinks/kernels stages/kernels)
   target_sources(rowmill PRIVATE ${kernels}.cpp $<$<BOOL:${ROWMILL_CUDA}>:${CMAKE_CURRENT_SOURCE_DIR}/${kernels}.cu>)
 endforeach()
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cfloat>
+#include <cmath>
 #include <utility>
 
 #include "core/byte_sizes.hpp"
@@ -22,13 +23,44 @@ std::size_t usual_workspace(const problem& prob, const operands& prepared) {
   return less_or_zero(prob.a.bytes() + prob.b.bytes(), label_bytes) + fixed_workspace_bytes;
 }
 
+score_parameters parameters_of(const multiply_options& options, bool are_lines_positive) {
+  score_parameters found{.shrink = shrink_of(options)};
+  if (options.score == score_kind::jaccard) found.lowest = -1.0 / 3;
+  if (options.score == score_kind::dice) found.alpha = found.beta = 0.5;
+  if (options.score == score_kind::tversky) {
+    found.alpha = options.tversky_alpha.value().real();
+    found.beta = options.tversky_beta.value().real();
+    found.is_at_most_one = false;
+  }
+  found.excess = found.alpha + found.beta - 1;
+  // α·Σx² + β·Σy² is at least 2√(αβ)·|s|.
+  constexpr double clearly = 0.99;
+  found.has_positive_divisor = std::abs(found.excess) <= clearly * 2 * std::sqrt(found.alpha * found.beta) ||
+                               (found.excess < 0 && are_lines_positive);
+  return found;
+}
+
+/// Whether no parameter or scale can take a positive score to 0 or below.
+bool keeps_scores_positive(const any_executor& exec, const multiply_options& options,
+                           const score_parameters& parameters) {
+  constexpr double moderate = 0x1p20;
+  const auto is_clearly_positive = [&](const optional_vector_view& scales) {
+    const any_csr_view row{
+        .nnz = scales.size, .values = scales.data, .value_type = scales.type, .memory = scales.memory};
+    return !scales ||
+           with_kernels<stage_kernels>(exec, [&](auto run) { return run.min_value(row); }) >= 1 / moderate;
+  };
+  return parameters.has_positive_divisor && std::max(parameters.shrink, parameters.excess) <= moderate &&
+         is_clearly_positive(options.row_scale) && is_clearly_positive(options.column_scale);
+}
+
 }  // namespace
 
 work_profile::work_profile(const any_executor& exec, const operands& prepared, std::int64_t rows,
                            bool has_terms)
     : group_rows_{std::max<std::int64_t>(rows, 1)}, row_products_{0} {
   constexpr std::int64_t max_groups = 256;
-  if (!has_terms) return;
+  if (!has_terms || prepared.a.csr.nnz == 0) return;
   const any_csr_view& a = prepared.a.csr;
   group_rows_ = detail::divide_up(a.rows, max_groups);
   std::vector<std::int64_t> sampled(detail::divide_up(a.rows, group_rows_));
@@ -61,6 +93,9 @@ job::job(const problem& given, budget& workspace, operands ready, delivery wante
   stages.scale = {prob.alpha};
   if (prepared.add) stages.add = {*prepared.add, prob.beta};
   if (prepared.mask) stages.mask = {sparse::sorted_rows{*prepared.mask}, options.complement_mask};
+  stages.allow = {static_cast<const std::uint8_t*>(options.allow.data), prob.within.is_transposed};
+  stages.weights = {line_weights{options.row_scale}, line_weights{options.column_scale},
+                    options.score == score_kind::dot ? shrink_of(options) : 0, of_float_scores};
   stages.band = {options.triangle, options.drop_diagonal, prob.within.origin};
   if (options.threshold) stages.threshold = {*options.threshold, options.relative_to, of_float_scores};
   stages.top_k = {options.top_k.value_or(unbounded), rank_order{options}};
@@ -100,7 +135,9 @@ void job::set_up_score() {
   stage_set& active = stages.active;
   const unsigned flags = a.line_flags | b.line_flags;
   const bool has_fill = (flags & line_was_filled) != 0;
-  stages.score = {prob.options.score,
+  const score_kind kind = prob.options.score;
+  stages.score = {kind == score_kind::dice || kind == score_kind::tversky ? score_kind::jaccard : kind,
+                  parameters_of(prob.options, (flags & line_may_score_zero) == 0 && !active.has(stage::add)),
                   as_real(prob.inner_size()),
                   sum_type == type_id::float32,
                   has_fill,
@@ -114,7 +151,8 @@ void job::set_up_score() {
 
   // Pairs with no shared position are left out where none could be kept, or push another out.
   if (!result.is_dense && !active.has_any({stage::threshold, stage::top_k, stage::per_column})) return;
-  const bool are_all_positive = (flags & line_may_score_zero) == 0 && !active.has(stage::add);
+  const bool are_all_positive = (flags & line_may_score_zero) == 0 && !active.has(stage::add) &&
+                                keeps_scores_positive(exec, prob.options, stages.score.parameters);
   const bool only_positive_pass =
       active.has(stage::threshold) && !active.has(stage::relative) && stages.threshold.real >= 0;
   const bool zeros_count = active.has_any({stage::top_k, stage::relative}) &&
@@ -155,7 +193,7 @@ void job::drop_idle_filters() {
   const bool has_low_threshold =
       active.has(stage::threshold) && !active.has(stage::relative) && stages.threshold.real <= 0;
   if ((!active.has(stage::drop_zeros) && !has_low_threshold) || !prob.has_terms() || is_complex(sum_type) ||
-      active.has_any({stage::scale, stage::add, stage::score})) {
+      active.has_any({stage::scale, stage::add, stage::score, stage::weights})) {
     return;
   }
   const any_csr_view& a = prepared.a.csr;

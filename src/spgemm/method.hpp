@@ -37,9 +37,11 @@ std::vector<method> methods_for(job& work);
 // Best first.
 
 std::optional<method> offer_no_terms(job& work);
+std::optional<method> offer_distances(job& work);
 std::optional<method> offer_panels(job& work);
 std::optional<method> offer_dense(job& work);
 std::optional<method> offer_masked(job& work);
+std::optional<method> offer_search(job& work);
 std::optional<method> offer_pruned(job& work);
 std::optional<method> offer_strips(job& work);
 std::optional<method> offer_largest(job& work);

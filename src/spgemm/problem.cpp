@@ -39,6 +39,7 @@ void leave_out_values(problem& posed) {
   options.semiring = semiring_kind::pattern;
   options.alpha = 1;
   options.score = score_kind::dot;
+  options.row_scale = options.column_scale = {};
   options.threshold.reset();
   options.relative_to = measure_kind::none;
   options.drop_zeros = false;
@@ -74,12 +75,13 @@ problem pose_product(const any_executor& exec, const matrix& a, const matrix& b,
 
   // Beside a score, even a k that takes in a whole line brings in the pairs with no shared position.
   const std::int64_t line = options.per == axis_kind::row ? c.cols : c.rows;
-  if (options.top_k >= line)
+  if (options.top_k >= line && !within.distance)
     options.top_k = given.score != score_kind::dot && line > 0 ? std::optional{line} : std::nullopt;
   // Without terms, every row of A or every column of B has no score.
   if (options.score != score_kind::dot && !posed.has_terms()) options.add = std::nullopt;
   posed.stages = stages_of(options);
   posed.stages.set(stage::scale, !posed.alpha.is_one);
+  posed.stages.set(stage::distance, within.distance.has_value());
   return posed;
 }
 
@@ -99,6 +101,8 @@ stage_set stages_of(const multiply_options& options) {
   stage_set stages;
   stages.set(stage::add, static_cast<bool>(options.add));
   stages.set(stage::mask, static_cast<bool>(options.mask));
+  stages.set(stage::allow, static_cast<bool>(options.allow));
+  stages.set(stage::weights, options.row_scale || options.column_scale);
   stages.set(stage::band, options.triangle != triangle_kind::both || options.drop_diagonal);
   stages.set(stage::score, options.score != score_kind::dot);
   stages.set(stage::relative, options.relative_to != measure_kind::none);

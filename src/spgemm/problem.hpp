@@ -3,6 +3,7 @@
 
 #include <rowmill/sparse/any_bsr.hpp>
 #include <rowmill/sparse/multiply.hpp>
+#include <rowmill/sparse/neighbours.hpp>
 #include <rowmill/sparse/product_rules.hpp>
 
 #include <cstddef>
@@ -62,12 +63,20 @@ enum class goal {
   plan,  ///< The operands have a type of values, but none yet.
 };
 
-/// What the library's own callers and its tests may say beyond the options. None of it changes a bit.
+/// Makes each entry the distance of its row of op(A) from its column of op(B), and keeps those within a
+/// radius.
+struct distance_request {
+  metric_kind metric = metric_kind::euclidean;
+  double radius = std::numeric_limits<double>::infinity();
+};
+
+/// What the library's own callers and its tests may say beyond the options. Only a distance changes a bit.
 struct context {
   std::int64_t origin = 0;  ///< The column in which the diagonal crosses row 0, for rows of a larger product.
   bool is_transposed = false;           ///< The caller asked for the transpose, which errors speak of.
   bool is_inner = false;                ///< It is A·P of a triple product, perhaps of some rows of A.
   type_id narrow_type = type_id::none;  ///< Of a CSR result's values, if not the type they are computed in.
+  std::optional<distance_request> distance{};
 
   // The most that one window may take in.
   std::int64_t rows = unbounded;
@@ -80,6 +89,7 @@ struct context {
   bool always_strips = false;
   bool always_nests = false;
   bool always_takes_own = false;  ///< A back end's.
+  bool always_searches = false;
 };
 
 /// Every matrix in it is checked, and has values only if they are to be read.
@@ -99,7 +109,10 @@ struct problem {
   bool may_leave_pattern = false;  ///< They may store pairs that share no position.
   bool was_cut = false;            ///< Its operands are parts of blocks, though they may be single numbers.
 
-  [[nodiscard]] bool has_terms() const { return a.csr.nnz > 0 && b.csr.nnz > 0; }
+  [[nodiscard]] bool has_terms() const {
+    // Even empty lines have a distance.
+    return within.distance ? c.csr.rows > 0 && c.csr.cols > 0 : a.csr.nnz > 0 && b.csr.nnz > 0;
+  }
   [[nodiscard]] bool has_blocks() const {
     return was_cut || a.block != block_size{} || b.block != block_size{};
   }
@@ -157,6 +170,10 @@ inline bool is_real(type_id type) { return type == type_id::float32 || type == t
 
 /// The stages that options ask for, before anything is known of the operands.
 stage_set stages_of(const multiply_options& options);
+
+inline double shrink_of(const multiply_options& options) {
+  return options.shrink ? options.shrink->value().real() : 0;
+}
 
 inline bool goes_by_columns(const multiply_options& options) {
   return options.per == axis_kind::column && stages_of(options).has_any({stage::relative, stage::top_k});

@@ -12,8 +12,11 @@ enum class stage {
   add,         ///< β·D.
   saturate,    ///< Integers that may have wrapped get their exact values, or the nearest that fit.
   mask,        ///< Plain or complemented.
+  allow,       ///< Columns, by a vector.
   band,        ///< `triangle` and `drop_diagonal`.
-  score,       ///< Cosine, Jaccard or Pearson.
+  score,       ///< Of the sum and its two lines.
+  distance,    ///< Between the two lines, for all pairs. It reads the lines, so only a search computes it.
+  weights,     ///< `row_scale` and `column_scale`.
   relative,    ///< Measures each row, for a threshold that is relative to that.
   threshold,   ///< Absolute, or what `relative` made of it.
   drop_zeros,  ///< Of either sign.
@@ -70,14 +73,14 @@ class stage_set {
 };
 
 /// They drop an entry for where it is.
-inline constexpr stage_set position_stages{stage::mask, stage::band};
+inline constexpr stage_set position_stages{stage::mask, stage::allow, stage::band};
 
 /// They drop an entry for its value.
 inline constexpr stage_set value_stages{stage::score,      stage::relative,   stage::threshold,
                                         stage::drop_zeros, stage::per_column, stage::top_k};
 
 /// One pass over a window's entries applies any of these.
-inline constexpr stage_set filter_stages =
-    position_stages | (value_stages - stage::relative) | stage_set{stage::scale, stage::padding};
+inline constexpr stage_set filter_stages = position_stages | (value_stages - stage::relative) |
+                                           stage_set{stage::scale, stage::weights, stage::padding};
 
 }  // namespace rowmill::spgemm

@@ -146,6 +146,59 @@ void validate_score(const multiply_options& options, type_id type) {
            " to 0");
 }
 
+void require_weight(const char* name, const any_scalar& weight) {
+  const std::complex<double> value = weight.value();
+  if (value.imag() == 0 && value.real() >= 0 && std::isfinite(value.real())) return;
+  fail(error_kind::invalid_argument, option_field(name),
+       " must be a finite number that is not negative, not ",
+       sparse::describe({.real = value.real(), .imag = value.imag()}));
+}
+
+void validate_weights(const multiply_options& options, type_id type) {
+  for (const auto& [name, weight] :
+       {std::pair{"tversky_alpha", options.tversky_alpha}, std::pair{"tversky_beta", options.tversky_beta}}) {
+    require_weight(name, weight);
+    if (is_option_set(weight) && options.score != score_kind::tversky)
+      fail(error_kind::invalid_argument, option_field(name), " needs ",
+           option_with_choice("score", "tversky"));
+  }
+  if (options.shrink) require_weight("shrink", *options.shrink);
+  const char* scale = options.row_scale ? "row_scale" : options.column_scale ? "column_scale" : nullptr;
+  if (scale == nullptr && shrink_of(options) == 0) return;
+  if (options.score == score_kind::pearson) {
+    fail(error_kind::invalid_argument, option_with_choice("score", "pearson"), " cannot take ",
+         option_field(scale != nullptr ? scale : "shrink"));
+  }
+  if (scale == nullptr && options.score == score_kind::dot) {
+    fail(error_kind::invalid_argument, option_field("shrink"), " needs a divisor: give ",
+         option_field("score"), ", ", option_field("row_scale"), " or ", option_field("column_scale"));
+  }
+  if (scale != nullptr && type != type_id::none && !is_real(type)) {
+    fail(error_kind::invalid_argument, option_field(scale), " needs f32 or f64 values, not ", name_of(type),
+         is_complex(type) ? phrase{} : compose(": ", sparse::conversion_to(type_id::float64)));
+  }
+}
+
+void validate_vectors(const any_executor& exec, const multiply_options& options, shape c) {
+  const auto validate_one = [&](const char* name, const optional_vector_view& vector, bool holds_flags,
+                                bool by_row) {
+    if (!vector) return;
+    if (holds_flags ? size_of(vector.type) != 1 : !is_real(vector.type)) {
+      fail(error_kind::invalid_type, option_field(name), " must hold ", holds_flags ? "bool" : "f32 or f64",
+           ", not ", name_of(vector.type));
+    }
+    if (const std::int64_t lines = by_row ? c.rows : c.cols; vector.size != lines) {
+      fail(error_kind::invalid_argument, option_field(name), " has ", counted(vector.size, "element"),
+           ", but the result has ", counted(lines, by_row ? "row" : "column"));
+    }
+    sparse::require_memory(exec, vector.memory, name);
+    sparse::require_array(vector.data, vector.size, vector.type, detail::join("elements of ", name));
+  };
+  validate_one("allow", options.allow, true, false);
+  validate_one("row_scale", options.row_scale, false, true);
+  validate_one("column_scale", options.column_scale, false, false);
+}
+
 void validate_filters(const multiply_options& options) {
   if (options.threshold) {
     const std::complex<double> threshold = options.threshold->value();
@@ -233,6 +286,10 @@ void validate_plan(const multiply_options& options, type_id type) {
     fail(error_kind::invalid_argument, "a plan cannot take ", option_field(info->name),
          ": its pattern is fixed before any value is known");
   }
+  for_each_set(options, [](const option_info& info, const option_choice* /*choice*/) {
+    if (info.type != option_type::vector) return;
+    fail(error_kind::invalid_argument, "a plan cannot take ", option_field(info.name), ": call multiply");
+  });
   if (const option_info* info = first_option_with(&option_info::per_run, options)) {
     fail(error_kind::invalid_argument, "a plan takes ", option_field(info->name),
          " at each run, not when it is made");
@@ -271,6 +328,8 @@ void validate(const any_executor& exec, factors& given, const multiply_options& 
   const type_id type = c.csr.value_type;
   validate_traits(options, type);
   validate_score(options, type);
+  validate_weights(options, type);
+  validate_vectors(exec, options, shape{c});
   validate_filters(options);
   validate_unsigned(options, type);
   if (options.add) validate_added_operand(exec, {*options.add, given.d_block}, "D", c);

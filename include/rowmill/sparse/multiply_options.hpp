@@ -5,6 +5,7 @@
 #include <rowmill/sparse/any_csr.hpp>
 #include <rowmill/sparse/option_info.hpp>
 #include <rowmill/sparse/semiring.hpp>
+#include <rowmill/sparse/vector_view.hpp>
 
 #include <array>
 #include <concepts>
@@ -47,6 +48,8 @@ enum class score_kind {
   cosine,   ///< Divided by their norms.
   jaccard,  ///< Divided by the sum of their squared norms less itself.
   pearson,  ///< Their correlation, with the zeros that they do not store.
+  dice,     ///< Divided by the mean of their squared norms.
+  tversky,  ///< As Jaccard's, with a weight for what the row has alone, and one for the column.
 };
 
 /// A measure of a finished row or column.
@@ -117,6 +120,20 @@ struct multiply_options {
 
   /// Top-k keeps the least values, as min-plus needs. Ties still go to the lower column, and NaN ranks last.
   bool smallest = false;
+
+  /// A bool or a byte for each column of the result. Keeps those where it is not 0.
+  optional_vector_view allow{};
+
+  /// Is added to the divisor of a score, but for Pearson's. With no score, that is 1 over the two scales.
+  std::optional<any_scalar> shrink{};
+
+  /// Under `tversky`, the weights of what the row has alone, and of what the column has.
+  any_scalar tversky_alpha = 1;
+  any_scalar tversky_beta = 1;
+
+  /// A float or a double for each row, or column, of the result. They multiply real entries after any score.
+  optional_vector_view row_scale{};
+  optional_vector_view column_scale{};
 };
 
 template <>
@@ -129,8 +146,8 @@ inline constexpr std::array<option_choice, 5> choices_of<semiring_kind>{
 template <>
 inline constexpr std::array<option_choice, 3> choices_of<triangle_kind>{{{"both"}, {"upper"}, {"lower"}}};
 template <>
-inline constexpr std::array<option_choice, 4> choices_of<score_kind>{
-    {{"dot"}, {"cosine"}, {"jaccard"}, {"pearson"}}};
+inline constexpr std::array<option_choice, 6> choices_of<score_kind>{
+    {{"dot"}, {"cosine"}, {"jaccard"}, {"pearson"}, {"dice"}, {"tversky"}}};
 template <>
 inline constexpr std::array<option_choice, 3> choices_of<measure_kind>{{{"none"}, {"max"}, {"sum"}}};
 template <>
@@ -177,6 +194,8 @@ void for_each_option(Visit&& visit, [[maybe_unused]] Options&... options) {
   ROWMILL_OPTION(mask, selection, .help = "The positions where M stores an entry", .symbol = "M",
                  .operand = "the mask", .noun = "a mask", .breaks_blocks = true)
   ROWMILL_OPTION(complement_mask, selection, .help = "The other positions instead", .needs = "mask")
+  ROWMILL_OPTION(allow, selection, .help = "The columns where the vector V is not 0", .symbol = "V",
+                 .breaks_blocks = true, .needs_whole_columns = true)
   ROWMILL_OPTION(triangle, selection, .help = "That half, with the diagonal; the other is not computed",
                  .breaks_blocks = true)
   ROWMILL_OPTION(drop_diagonal, selection, .help = "All but the diagonal", .breaks_blocks = true)
@@ -184,6 +203,16 @@ void for_each_option(Visit&& visit, [[maybe_unused]] Options&... options) {
                  .help = "This score of each entry's row of A and column of B, in place of their product",
                  .needs_plus_times = true, .looks_at_values = true, .breaks_blocks = true,
                  .needs_whole_columns = true)
+  ROWMILL_OPTION(tversky_alpha, selection, .help = "Tversky's weight of the row's own part (default: 1)",
+                 .symbol = "X", .needs = "score", .needs_whole_columns = true)
+  ROWMILL_OPTION(tversky_beta, selection, .help = "Tversky's weight of the column's own part (default: 1)",
+                 .symbol = "X", .needs = "score", .needs_whole_columns = true)
+  ROWMILL_OPTION(shrink, selection, .help = "Add X to the divisor of the score, or of the scales",
+                 .symbol = "X", .needs_plus_times = true, .breaks_blocks = true, .needs_whole_columns = true)
+  ROWMILL_OPTION(row_scale, selection, .help = "Multiply each row by its element of the vector V",
+                 .symbol = "V", .needs_plus_times = true, .breaks_blocks = true, .needs_whole_columns = true)
+  ROWMILL_OPTION(column_scale, selection, .help = "Multiply each column by its element of the vector V",
+                 .symbol = "V", .needs_plus_times = true, .breaks_blocks = true, .needs_whole_columns = true)
   ROWMILL_OPTION(threshold, selection, .help = "The values greater than T", .symbol = "T",
                  .noun = "a threshold", .looks_at_values = true, .needs_order = true, .breaks_blocks = true)
   ROWMILL_OPTION(relative_to, selection, .help = "Multiply T by this measure of each row",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <rowmill/core/any_scalar.hpp>
+#include <rowmill/sparse/vector_view.hpp>
 
 #include <array>
 #include <cstddef>
@@ -21,6 +22,7 @@ enum class option_type {
   bytes,     ///< `size_t`.
   matrix,    ///< `optional_csr_view`.
   callback,  ///< `std::function`.
+  vector,    ///< `optional_vector_view`.
 };
 
 /// The headings of a list of options.
@@ -68,6 +70,7 @@ inline constexpr option_type option_type_of =
     : std::is_same_v<Member, std::optional<any_scalar>>   ? option_type::scalar
     : std::is_same_v<Member, std::optional<std::int64_t>> ? option_type::count
     : std::is_same_v<Member, std::size_t>                 ? option_type::bytes
+    : std::is_same_v<Member, optional_vector_view>        ? option_type::vector
     : std::is_invocable_v<Member, double>                 ? option_type::callback
                                                           : option_type::matrix;
 

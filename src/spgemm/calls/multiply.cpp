@@ -162,14 +162,8 @@ product_size multiply_in_blocks(const any_executor& exec, const any_csr_view& a,
 
 any_top_k_result top_k(const any_executor& exec, const any_csr_view& a, const any_csr_view& b, std::int64_t k,
                        const multiply_options& options) {
-  return solve(exec, {a, b}, ranked(options, k), goal::result, [&](const problem& prob) {
-    const any_csr_view& c = prob.c.csr;
-    const std::int64_t places = detail::count_elements(extents<2>{c.rows, k});
-    auto arrays = allocate_together(exec, "the result",
-                                    {{places, sizeof(std::int64_t)}, {places, size_of(c.value_type)}});
-    rank(prob, {c.rows, k, static_cast<std::int64_t*>(arrays[0].data()), arrays[1].data(), c.value_type});
-    return any_top_k_result{c.rows, k, std::move(arrays[0]), std::move(arrays[1]), c.value_type};
-  });
+  return solve(exec, {a, b}, ranked(options, k), goal::result,
+               [&](const problem& prob) { return rank(prob, k); });
 }
 
 void top_k(const any_executor& exec, const any_csr_view& a, const any_csr_view& b, const any_top_k_view& best,

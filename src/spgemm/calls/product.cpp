@@ -35,6 +35,8 @@ class transposed_problem {
     options.transpose_a = !prob.options.transpose_b;
     options.transpose_b = !prob.options.transpose_a;
     options.per = axis_kind::row;
+    std::swap(options.row_scale, options.column_scale);
+    std::swap(options.tversky_alpha, options.tversky_beta);
     if (options.triangle != triangle_kind::both)
       options.triangle =
           options.triangle == triangle_kind::upper ? triangle_kind::lower : triangle_kind::upper;
@@ -175,7 +177,9 @@ bool pays_to_mirror(job& work) {
   const auto rows = static_cast<double>(prob.c.csr.rows);
   return prob.has_terms() && same_arrays(prob.a.csr, prob.b.csr) &&
          options.transpose_a != options.transpose_b && options.conjugate_a == options.conjugate_b &&
-         options.triangle == triangle_kind::both && work.stages.active.within(symmetric) &&
+         options.triangle == triangle_kind::both &&
+         options.tversky_alpha.value() == options.tversky_beta.value() &&
+         work.stages.active.within(symmetric) &&
          work.profile().products_in(work.all_rows()) >= min_products_per_element * rows * rows;
 }
 
@@ -238,6 +242,15 @@ void rank(const problem& prob, const any_top_k_view& best) {
       });
     });
   });
+}
+
+any_top_k_result rank(const problem& prob, std::int64_t k) {
+  const any_csr_view& c = prob.c.csr;
+  const std::int64_t places = detail::count_elements(extents<2>{c.rows, k});
+  auto arrays = allocate_together(prob.exec, "the result",
+                                  {{places, sizeof(std::int64_t)}, {places, size_of(c.value_type)}});
+  rank(prob, {c.rows, k, elements_of(arrays[0]), arrays[1].data(), c.value_type});
+  return {c.rows, k, std::move(arrays[0]), std::move(arrays[1]), c.value_type};
 }
 
 product_size form_dense(const problem& prob, const dense_target& target) {

@@ -26,6 +26,9 @@ product_size stream(const problem& prob, const block_receiver& receive);
 
 void rank(const problem& prob, const any_top_k_view& best);
 
+/// The same into new arrays.
+any_top_k_result rank(const problem& prob, std::int64_t k);
+
 product_size form_dense(const problem& prob, const dense_target& target);
 
 /// The caller's receiver as a sink takes it: it waits for each block, and runs in the caller's mode.

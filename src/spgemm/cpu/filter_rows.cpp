@@ -21,8 +21,11 @@ template <score_kind Kind>
 ROWMILL_LEAF void score_sums(const score_stage* given, std::int64_t row, const std::int32_t* lines,
                              double* sums, std::int64_t count) {
   constexpr std::int64_t block = 64;
-  const score_stage score{
-      .kind = Kind, .length = given->length, .in_float = given->in_float, .columns = given->columns};
+  const score_stage score{.kind = Kind,
+                          .parameters = given->parameters,
+                          .length = given->length,
+                          .in_float = given->in_float,
+                          .columns = given->columns};
   const double squares = given->rows.squares[row];
   const double sum = given->sum_of_row(row);
   for (std::int64_t first = 0; first < count; first += block) {

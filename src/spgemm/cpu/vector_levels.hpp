@@ -42,6 +42,19 @@ struct baseline_level {
 
   static bool is_zero(const keys& all) { return (all[0] | all[1] | all[2] | all[3]) == 0; }
 
+  /// Fills the lanes from 16-bit numbers, with their signs.
+  static void load_shorts(keys& to, const std::int16_t* numbers) {
+    for (int lane = 0; lane < lanes; ++lane) to[lane] = static_cast<std::uint32_t>(numbers[lane]);
+  }
+
+  /// One bit for each lane that, as a signed number, is above the bound.
+  static unsigned lanes_above(const keys& all, std::int32_t bound) {
+    unsigned bits = 0;
+    for (int lane = 0; lane < lanes; ++lane)
+      bits |= (static_cast<std::int32_t>(all[lane]) > bound ? 1U : 0U) << lane;
+    return bits;
+  }
+
   /// One bit for each of 64 flags, which are 0 or 255.
   static std::uint64_t pack_flags(const std::uint8_t* flags) {
     std::uint64_t packed = 0;
@@ -101,6 +114,15 @@ struct avx2_level {
     return _mm256_testz_si256(__m256i(all), __m256i(all)) != 0;
   }
 
+  [[ROWMILL_AVX2]] static void load_shorts(keys& to, const std::int16_t* numbers) {
+    to = keys(_mm256_cvtepi16_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(numbers))));
+  }
+
+  [[ROWMILL_AVX2]] static unsigned lanes_above(const keys& all, std::int32_t bound) {
+    return _mm256_movemask_ps(
+        _mm256_castsi256_ps(_mm256_cmpgt_epi32(__m256i(all), _mm256_set1_epi32(bound))));
+  }
+
   [[ROWMILL_AVX2]] static std::uint64_t pack_flags(const std::uint8_t* flags) {
     const auto* halves = reinterpret_cast<const __m256i*>(flags);
     const auto low = static_cast<std::uint32_t>(_mm256_movemask_epi8(_mm256_loadu_si256(halves)));
@@ -150,6 +172,15 @@ struct avx512_level {
 
   [[ROWMILL_AVX512]] static bool is_zero(const keys& all) {
     return _mm512_test_epi32_mask(__m512i(all), __m512i(all)) == 0;
+  }
+
+  [[ROWMILL_AVX512]] static void load_shorts(keys& to, const std::int16_t* numbers) {
+    to = keys(_mm512_maskz_cvtepi16_epi32(UINT16_MAX,
+                                          _mm256_loadu_si256(reinterpret_cast<const __m256i*>(numbers))));
+  }
+
+  [[ROWMILL_AVX512]] static unsigned lanes_above(const keys& all, std::int32_t bound) {
+    return _mm512_cmpgt_epi32_mask(__m512i(all), _mm512_set1_epi32(bound));
   }
 
   [[ROWMILL_AVX512]] static std::uint64_t pack_flags(const std::uint8_t* flags) {

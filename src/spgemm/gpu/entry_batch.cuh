@@ -82,7 +82,7 @@ struct entry_batch {
 #pragma unroll
     for (int at = 0; at < Size; ++at) {
       if (!has(at)) continue;
-      if (score.kind != score_kind::jaccard) divisors[at] = sqrt(divisors[at]);
+      if (score.kind != score_kind::jaccard) divisors[at] = sqrt(divisors[at]) + score.parameters.shrink;
       values[at] = score.settle(values[at] / divisors[at], row_of(at), columns[at]);
     }
   }

@@ -153,8 +153,9 @@ stage_set narrow_down(const cuda_executor& exec, unfiltered_rows& given, const e
   const stage_set active = stages.active;
   const std::int64_t max_kept = whole.nnz / whole.rows / tuning::min_narrowing;
   if (!active.has(stage::top_k) || (active & positional_filters).empty() ||
-      !(active & positional_filters).within(position_stages) || stages.band.triangle != triangle_kind::both ||
-      (active.has(stage::mask) && !stages.mask.complement) || stages.top_k.k >= max_kept) {
+      !(active & positional_filters).within(position_stages - stage::allow) ||
+      stages.band.triangle != triangle_kind::both || (active.has(stage::mask) && !stages.mask.complement) ||
+      stages.top_k.k >= max_kept) {
     return active;
   }
   epilogue wider = stages.only(active - position_stages);

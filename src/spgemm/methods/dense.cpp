@@ -47,7 +47,8 @@ class dense_product final : public window_product {
 }  // namespace
 
 bool sums_densely(const problem& prob, const operands& prepared, stage_set stages) {
-  stage_set works_with{stage::band, stage::score, stage::threshold, stage::drop_zeros, stage::unshared};
+  stage_set works_with{stage::allow,     stage::band,       stage::score,   stage::weights,
+                       stage::threshold, stage::drop_zeros, stage::unshared};
   works_with.set(stage::scale, !is_complex(prob.c.csr.value_type));
   works_with.set(stage::mask, prob.options.complement_mask);
   const semiring_kind semiring = prob.options.semiring;

@@ -25,13 +25,14 @@ class selection_bar {
   ROWMILL_FUNCTION void raise_to(Real worst) {
     if constexpr (Kind == score_kind::dot) {
       bar_ = worst;
-    } else if (worst == 1) {
+    } else if (worst == 1 && score_.parameters.is_at_most_one) {
       bar_ = HUGE_VAL;
     } else {
       // A score near 1 may be made 1. The margins cover the roundings, and keep the square from underflowing.
       const double low = (worst > score_stage::near_one ? score_stage::near_one : worst) -
                          (fabs(worst) * 0x1p-40) - 0x1p-300;
       bar_ = Kind == score_kind::jaccard ? low : low * fabs(low);
+      shrunk_ = low * score_.parameters.shrink;
     }
   }
 
@@ -40,7 +41,8 @@ class selection_bar {
     if constexpr (Kind == score_kind::dot) {
       return alpha_ * sum <= bar_;
     } else {
-      const double above = score_.dividend<Kind>(sum, row_sum_, line);
+      double above = score_.dividend<Kind>(sum, row_sum_, line);
+      if constexpr (Kind == score_kind::cosine) above -= shrunk_;
       return (Kind == score_kind::jaccard ? above : above * fabs(above)) <
              bar_ * score_.divisor<Kind>(sum, row_squares_, line);
     }
@@ -50,6 +52,7 @@ class selection_bar {
   const score_stage& score_;
   Real alpha_ = 1;
   Real bar_ = NAN;
+  double shrunk_ = 0;  // The part of a cosine's dividend that `shrink` takes at the bar.
   double row_squares_ = 0;
   double row_sum_ = 0;
 };

@@ -84,8 +84,9 @@ std::optional<method> offer_masked(job& work) {
 }
 
 std::optional<method> offer_pruned(job& work) {
-  constexpr stage_set works_with{stage::scale,     stage::mask,       stage::band,       stage::score,
-                                 stage::threshold, stage::drop_zeros, stage::per_column, stage::top_k};
+  constexpr stage_set works_with{stage::scale,      stage::mask,       stage::allow,
+                                 stage::band,       stage::score,      stage::threshold,
+                                 stage::drop_zeros, stage::per_column, stage::top_k};
   const stage_set active = work.stages.active;
   if (!active.has(stage::threshold) || !active.within(works_with)) return std::nullopt;
   std::optional<pruning::pair_finder> made =
@@ -118,11 +119,11 @@ std::optional<method> offer_largest(job& work) {
       stages.band.triangle != triangle_kind::both)
     return std::nullopt;
 
-  stage_set before = active & stage_set{stage::scale, stage::mask, stage::band, stage::score};
+  stage_set before = active & stage_set{stage::scale, stage::mask, stage::allow, stage::band, stage::score};
   before.set(stage::drop_zeros, active.has(stage::drop_zeros) && !active.has(stage::relative));
   const bool has_filters = !before.within(work.prepared.b.labels.count == 0 ? stage::band : stage_set{});
   if (has_filters && (!is_real(work.sum_type) || work.prob.options.semiring != semiring_kind::plus_times ||
-                      stages.score.has_exponents()))
+                      !stages.score.follows_formula()))
     return std::nullopt;
   // A threshold, even one that is relative to the greatest value, may as well come after top-k.
   stage_set works_with = before | stage_set{stage::top_k, stage::threshold, stage::unshared};

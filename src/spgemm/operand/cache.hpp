@@ -53,7 +53,21 @@ class matrix_cache {
     return made;
   }
 
+  /// Notes what a call would have saved with the thing of this key. Returns true, and starts again, once such
+  /// savings have added up to its cost.
+  [[nodiscard]] bool would_have_paid(unsigned key, double saving, double cost) const {
+    const auto missed =
+        get<missed_savings>(key, [](const any_executor&) { return std::make_shared<missed_savings>(); });
+    if (missed->total.fetch_add(saving) + saving < cost) return false;
+    missed->total = 0;
+    return true;
+  }
+
  private:
+  struct missed_savings {
+    std::atomic<double> total = 0;
+  };
+
   struct entry {
     std::type_index type;
     unsigned key;

@@ -61,6 +61,14 @@ struct recipe {
   }
 };
 
+/// A score that changes with the lines' sizes needs what Jaccard's does.
+score_kind measured_for(const multiply_options& options) {
+  const score_kind score = options.score;
+  const bool ignores_sizes =
+      score == score_kind::pearson || (score == score_kind::cosine && shrink_of(options) == 0);
+  return score == score_kind::dot || ignores_sizes ? score : score_kind::jaccard;
+}
+
 class preparation {
  public:
   preparation(const any_executor& exec, repeats_kind repeats, bool is_rehearsal)
@@ -80,8 +88,11 @@ class preparation {
   void prepare_factors(const problem& prob, operands& made) {
     const multiply_options& options = prob.options;
     const std::int64_t length = prob.inner_size();
-    const recipe left{options.transpose_a, options.conjugate_a, false, options.score, length};
-    const recipe right{options.transpose_b, options.conjugate_b, !prob.has_blocks(), options.score, length};
+    const score_kind score = measured_for(options);
+    const recipe left{options.transpose_a, options.conjugate_a, false, score, length};
+    // A search for distances takes any columns, and needs the empty ones too.
+    const recipe right{options.transpose_b, options.conjugate_b, !prob.has_blocks() && !prob.within.distance,
+                       score, length};
     held_operand a{{prob.a.csr}};
     held_operand b{{prob.b.csr}};
     bool aliased = same_arrays(a.csr, b.csr);

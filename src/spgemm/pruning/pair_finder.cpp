@@ -4,7 +4,6 @@
 #include <rowmill/sparse/triplets.hpp>
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 
 #include "core/byte_sizes.hpp"
@@ -51,18 +50,6 @@ constexpr std::size_t searched_row_bytes =
 
 double as_real(std::int64_t count) { return static_cast<double>(count); }
 
-/// What sketches would have saved the products of one `prepared_matrix` that went without.
-struct missed_savings {
-  std::atomic<double> total = 0;
-
-  /// Returns true, and starts again, once that has added up to their cost.
-  bool would_have_paid(double saving, double cost) {
-    if (total.fetch_add(saving) + saving < cost) return false;
-    total = 0;
-    return true;
-  }
-};
-
 std::optional<bar> bar_of(const job& work) {
   const multiply_options& options = work.prob.options;
   if (options.semiring != semiring_kind::plus_times || !is_real(work.sum_type)) return {};
@@ -71,7 +58,9 @@ std::optional<bar> bar_of(const job& work) {
   const auto moderate = [](double number) { return number >= min_norm && number <= greatest_norm; };
   if (!moderate(threshold) || !moderate(alpha)) return {};
   if (options.score == score_kind::dot) return bar{threshold / alpha * rounding_margin, false};
-  if (options.score == score_kind::cosine) return bar{threshold * rounding_margin, true};
+  // Dice's score is at most the cosine, and `shrink` only lowers a score.
+  if (options.score == score_kind::cosine || options.score == score_kind::dice)
+    return bar{threshold * rounding_margin, true};
   // A sum s with s / (|a|² + |b|² − s) > t exceeds t / (1 + t) of |a|² + |b|², which is at least 2|a||b|.
   if (options.score == score_kind::jaccard)
     return bar{2 * threshold / (1 + threshold) * rounding_margin, true};
@@ -180,9 +169,7 @@ std::optional<pair_finder> pair_finder::make(job& work, std::size_t bytes) {
     return made;
   };
   if (cache != nullptr && !known) {
-    const auto missed = cache->get<missed_savings>(
-        key, [](const any_executor&) { return std::make_shared<missed_savings>(); });
-    if (!missed->would_have_paid(allowed_cost(products, a.rows, b.cols) - estimated_cost, sketching))
+    if (!cache->would_have_paid(key, allowed_cost(products, a.rows, b.cols) - estimated_cost, sketching))
       return {};
     known =
         cache->get<sketched_columns>(key, [&](const any_executor& own) { return sketch(own, measure(own)); });

@@ -7,12 +7,14 @@
 #include <cstdint>
 
 #include "spgemm/stage_set.hpp"
+#include "spgemm/stages/allow.hpp"
 #include "spgemm/stages/band.hpp"
 #include "spgemm/stages/mask.hpp"
 #include "spgemm/stages/scale.hpp"
 #include "spgemm/stages/score.hpp"
 #include "spgemm/stages/threshold.hpp"
 #include "spgemm/stages/top_k.hpp"
+#include "spgemm/stages/weights.hpp"
 
 namespace rowmill::spgemm {
 
@@ -26,8 +28,10 @@ struct epilogue {
   scale_stage scale{};
   add_stage add{};
   mask_stage mask{};
+  allow_stage allow{};
   band_stage band{};
   score_stage score{};
+  weights_stage weights{};
   threshold_stage threshold{};
   column_threshold_stage per_column{};
   top_k_stage top_k{};
@@ -43,8 +47,10 @@ struct epilogue {
   ROWMILL_FUNCTION void for_each_filter(stage_set some, Visit visit) const {
     if (some.has(stage::scale)) visit(scale);
     if (some.has(stage::mask)) visit(mask);
+    if (some.has(stage::allow)) visit(allow);
     if (some.has(stage::band)) visit(band);
     if (some.has(stage::score)) visit(score);
+    if (some.has(stage::weights)) visit(weights);
     if (some.has(stage::threshold)) visit(threshold);
     if (some.has(stage::drop_zeros)) visit(drop_zeros_stage{});
     if (some.has(stage::per_column)) visit(per_column);
@@ -63,7 +69,8 @@ struct epilogue {
 };
 
 /// The filters that read an entry's row or column, and those that change its value.
-inline constexpr stage_set positional_filters = position_stages | stage_set{stage::score, stage::per_column};
-inline constexpr stage_set mapping_filters{stage::scale, stage::score};
+inline constexpr stage_set positional_filters =
+    position_stages | stage_set{stage::score, stage::weights, stage::per_column};
+inline constexpr stage_set mapping_filters{stage::scale, stage::score, stage::weights};
 
 }  // namespace rowmill::spgemm

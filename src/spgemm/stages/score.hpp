@@ -1,7 +1,7 @@
 // Turns the sum s of a row x and a column y, which is in double, into their score:
 //
-//   cosine    s / √(Σx²·Σy²)
-//   Jaccard   s / (Σx² + Σy² − s)
+//   cosine    s / (√(Σx²·Σy²) + shrink)
+//   Tversky   s / (α·Σx² + β·Σy² + shrink − (α + β − 1)·s); Jaccard's has α = β = 1, and Dice's ½
 //   Pearson   (n·s − Σx·Σy) / √((n·Σx² − (Σx)²)·(n·Σy² − (Σy)²))
 //
 // For whole numbers only the root and the quotient round, so a score such as 4/5 is the nearest double to it.
@@ -42,8 +42,20 @@ struct shared_positions {
   }
 };
 
+/// The numbers in a score's formula.
+struct score_parameters {
+  double shrink = 0;
+  double alpha = 1;
+  double beta = 1;
+  double excess = 1;          ///< α + β − 1.
+  double lowest = -HUGE_VAL;  ///< Of its range, where rounding could leave that.
+  bool is_at_most_one = true;
+  bool has_positive_divisor = true;
+};
+
 struct score_stage {
-  score_kind kind = score_kind::dot;
+  score_kind kind = score_kind::dot;  ///< Its formula, so `jaccard` for Dice's and Tversky's too.
+  score_parameters parameters{};
   double length = 0;      ///< n.
   bool in_float = false;  ///< Scores are rounded to float, and still held in double.
   bool has_fill = false;  ///< Some sums are of pairs that share a position only since a line was filled.
@@ -61,19 +73,27 @@ struct score_stage {
   }
   template <score_kind Kind>
   [[nodiscard]] ROWMILL_FUNCTION double divisor(double sum, double row_squares, std::int64_t line) const {
-    return Kind == score_kind::jaccard ? row_squares + columns.squares[line] - sum
-                                       : row_squares * columns.squares[line];
+    return Kind == score_kind::jaccard
+               ? (parameters.alpha * row_squares) + (parameters.beta * columns.squares[line]) +
+                     parameters.shrink - (parameters.excess * sum)
+               : row_squares * columns.squares[line];
   }
   template <score_kind Kind>
   [[nodiscard]] ROWMILL_FUNCTION double formula(double sum, double row_squares, double row_sum,
                                                 std::int64_t line) const {
     const double below = divisor<Kind>(sum, row_squares, line);
-    return dividend<Kind>(sum, row_sum, line) / (Kind == score_kind::jaccard ? below : sqrt(below));
+    return dividend<Kind>(sum, row_sum, line) /
+           (Kind == score_kind::jaccard ? below : sqrt(below) + parameters.shrink);
   }
 
   /// Whether every sum has a score, which `formula` gives.
   [[nodiscard]] ROWMILL_FUNCTION bool is_plain() const {
-    return !may_drop && labels.count == 0 && !has_exponents();
+    return !may_drop && labels.count == 0 && follows_formula();
+  }
+
+  /// Whether `formula` gives the scores that there are.
+  [[nodiscard]] ROWMILL_FUNCTION bool follows_formula() const {
+    return !has_exponents() && parameters.has_positive_divisor;
   }
 
   /// Calls `use` with the kind as a constant.
@@ -95,13 +115,16 @@ struct score_stage {
     if (fabs(score) > near_one) [[unlikely]] {
       const std::int64_t terms =
           rows.counts[row] < columns.counts[line] ? rows.counts[row] : columns.counts[line];
-      if (fabs(score) >= 1 - (static_cast<double>(terms + 4) * 0x1p-52)) score = copysign(1.0, score);
+      const double rounding = static_cast<double>(terms + 4) * 0x1p-52;
+      if (parameters.is_at_most_one ? fabs(score) >= 1 - rounding
+                                    : fabs(score - 1) <= rounding * fmax(1.0, parameters.excess))
+        score = copysign(1.0, score);
     }
     return settle_far_from_one(score);
   }
 
   [[nodiscard]] ROWMILL_FUNCTION double settle_far_from_one(double score) const {
-    return rounded(kind == score_kind::jaccard && score < -1.0 / 3 ? -1.0 / 3 : score);
+    return rounded(score < parameters.lowest ? parameters.lowest : score);
   }
 
   [[nodiscard]] ROWMILL_FUNCTION double rounded(double score) const {
@@ -142,13 +165,19 @@ struct score_stage {
 
     [[nodiscard]] ROWMILL_FUNCTION double of_sum(double sum, std::int64_t line) const {
       const double squares = all.rows.squares[row];
-      if (!all.has_exponents())
+      if (all.follows_formula())
         return all.with_kind([&](auto known) {
           return all.formula<decltype(known)::value>(sum, squares, all.sum_of_row(row), line);
         });
-      const int apart = (all.rows.exponents != nullptr ? all.rows.exponents[row] : 0) -
-                        (all.columns.exponents != nullptr ? all.columns.exponents[line] : 0);
-      return sum / (ldexp(squares, apart) + ldexp(all.columns.squares[line], -apart) - sum);
+      const int of_row = all.rows.exponents != nullptr ? all.rows.exponents[row] : 0;
+      const int of_column = all.columns.exponents != nullptr ? all.columns.exponents[line] : 0;
+      const score_parameters& given = all.parameters;
+      const double shrink = ldexp(given.shrink, -of_row - of_column);
+      if (all.kind == score_kind::cosine) return sum / (sqrt(squares * all.columns.squares[line]) + shrink);
+      const double below = ldexp(given.alpha * squares, of_row - of_column) +
+                           ldexp(given.beta * all.columns.squares[line], of_column - of_row) + shrink -
+                           (given.excess * sum);
+      return below == 0 ? 0 : sum / below;
     }
   };
 

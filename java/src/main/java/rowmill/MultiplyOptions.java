@@ -90,6 +90,15 @@ public final class MultiplyOptions {
    */
   public MultiplyOptions score(Score kind) { return set("score", kind); }
 
+  /** Is added to the divisor of a score, but for Pearson's. */
+  public MultiplyOptions shrink(double value) { return set("shrink", Scalar.of(value)); }
+
+  /** Under Tversky's score, the weight of what the row has alone; 1 by default. */
+  public MultiplyOptions tverskyAlpha(double weight) { return set("tverskyAlpha", Scalar.of(weight)); }
+
+  /** Likewise for the column. */
+  public MultiplyOptions tverskyBeta(double weight) { return set("tverskyBeta", Scalar.of(weight)); }
+
   /** Multiplies the threshold by this measure of each row, or column. */
   public MultiplyOptions relativeTo(Measure measure) { return set("relativeTo", measure); }
 

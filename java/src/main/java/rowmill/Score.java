@@ -9,5 +9,9 @@ public enum Score {
   /** Divided by the sum of their squared norms less itself. */
   JACCARD,
   /** Their correlation, with the zeros that they do not store. */
-  PEARSON
+  PEARSON,
+  /** Divided by the mean of their squared norms. */
+  DICE,
+  /** As Jaccard's, with a weight for what the row has alone, and one for the column. */
+  TVERSKY
 }

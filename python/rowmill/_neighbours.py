@@ -1,0 +1,166 @@
+"""Exact neighbours of sparse points."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, get_args
+
+import numpy as np
+
+from ._arrays import Array, DType
+from ._calls import Call
+from ._options import Sparse, read_count
+from ._products import _where_it_fits
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Metric: TypeAlias = Literal["euclidean", "manhattan", "cosine", "correlation", "jaccard", "dice"]
+
+METRICS: tuple[str, ...] = get_args(Metric)  # In the library's order.
+
+
+class SearchOptions(TypedDict, total=False):
+    """The keywords that `nearest` and `within` share with `multiply`."""
+
+    allow: Array | None
+    device: str | None
+    threads: int | None
+    type: str | DType | type[Any] | None
+    repeats: Literal["sum", "min", "max"] | None
+    progress: Callable[[float], object] | None
+
+
+def _as_points(given: Any) -> Sparse:
+    if not isinstance(given, np.ndarray | list | tuple):
+        return given
+    from scipy.sparse import csr_array
+
+    dense = np.asarray(given)
+    if dense.ndim not in (1, 2):
+        raise ValueError(f"points must be the rows of a matrix, but have shape {dense.shape}")
+    return csr_array(dense)
+
+
+def _search(
+    queries: Sparse | None,
+    data: Sparse,
+    metric: str,
+    options: Mapping[str, Any],
+    finish: Callable[[Call, int, bool], Any],
+) -> Any:
+    if metric not in METRICS:
+        raise ValueError(f"metric must be one of {', '.join(METRICS)}, not {metric!r}")
+    if unknown := options.keys() - SearchOptions.__annotations__.keys():
+        known = ", ".join(SearchOptions.__annotations__)
+        raise TypeError(f"there is no option {min(unknown)!r}; the options are metric, {known}")
+    data = _as_points(data)
+    asked = data if queries is None else _as_points(queries)
+    shapes = getattr(asked, "shape", ()), getattr(data, "shape", ())
+    if len(shapes[1]) == 1:
+        raise ValueError("data must be a matrix with a row for each point, not a vector")
+    if all(shapes) and shapes[0][-1] != shapes[1][-1]:
+        raise ValueError(f"queries has {shapes[0][-1]} features, but data has {shapes[1][-1]} features")
+
+    def compute(factors: Mapping[str, Sparse], given: Mapping[str, Any]) -> Any:
+        return finish(Call(factors, given, "ranks"), METRICS.index(metric), queries is None)
+
+    # Operands are loaded as for a score: integers become doubles, and a correlation keeps all their zeros.
+    like = {"transpose_b": True, "score": "pearson" if metric == "correlation" else "cosine"}
+    return _where_it_fits(
+        compute, {"data" if queries is None else "queries": asked, "the data": data}, {**options, **like}
+    )
+
+
+def _arguments(name: str, queries: Any, data: Any, last: Any) -> tuple[Any, Any, Any]:
+    """Without queries, the others may have moved up."""
+    if data is None:
+        queries, data = None, queries
+    elif last is None and isinstance(data, numbers.Number):
+        queries, data, last = None, queries, data
+    if data is None or last is None:
+        raise TypeError(f"the data and {name} must be given")
+    return queries, data, last
+
+
+def nearest(
+    queries: Sparse | None = None,
+    data: Sparse | None = None,
+    k: int | None = None,
+    *,
+    metric: Metric = "euclidean",
+    **options: Unpack[SearchOptions],
+) -> tuple[Array, Array]:
+    """`(indices, distances)` of each query's k nearest rows of `data`, nearest first. The search is exact.
+
+    `nearest(data, k)` gives each point its neighbours among the others. A tie goes to the lower index. Both
+    results are dense arrays of queries x k, in the operands' library; distances are float32 if the points
+    are, and otherwise float64. For many searches of the same data, make it a `Matrix`, which keeps its index.
+
+    Parameters
+    ----------
+    queries, data : sparse, Matrix or NumPy array
+        A row for each point.
+    metric : "euclidean", "manhattan", "cosine", "correlation", "jaccard" or "dice"
+        As `scipy.spatial.distance` defines it. The last two take every nonzero as true. A distance that is
+        not defined is 1, or 0 between equal rows.
+    allow : array of bool
+        The rows of `data` that may be neighbours.
+    device, threads, type, repeats, progress
+        As for `multiply`.
+
+    Raises
+    ------
+    ValueError
+        A value is NaN or infinite, there are fewer than k points to choose from, the metric is unknown, or
+        the widths differ.
+
+    Examples
+    --------
+    >>> points = sp.csr_array([[3.0, 0.0], [0.0, 4.0], [3.0, 1.0]])
+    >>> indices, distances = rowmill.nearest(points[:1], points, 3)
+    >>> indices.tolist(), distances.tolist()
+    ([[0, 2, 1]], [[0.0, 1.0, 5.0]])
+    >>> rowmill.nearest(points, 1, metric="manhattan")[0].tolist()
+    [[2], [2], [0]]
+    """
+    queries, data, k = _arguments("k", queries, data, k)
+    count = read_count("k", k)
+
+    def finish(call: Call, number: int, among_themselves: bool) -> tuple[Array, Array]:
+        found = call.run(call.native.nearest, call.home, number, among_themselves, count)
+        indices, distances = (call.library.adopt(array, call.home.device) for array in found)
+        return (indices[0], distances[0]) if call.layout.ranks_vector else (indices, distances)
+
+    result: tuple[Array, Array] = _search(queries, data, metric, options, finish)
+    return result
+
+
+def within(
+    queries: Sparse | None = None,
+    data: Sparse | None = None,
+    radius: float | None = None,
+    *,
+    metric: Metric = "euclidean",
+    **options: Unpack[SearchOptions],
+) -> Sparse:
+    """The graph of all pairs that are at most `radius` apart: CSR of queries x points, with their distances.
+
+    `within(data, radius)` pairs each point with the others. A distance of 0 is stored, so read the graph's
+    indices, and not its nonzeros. The other arguments and the errors are those of `nearest`.
+
+    >>> points = sp.csr_array([[3.0, 0.0], [0.0, 4.0], [3.0, 1.0]])
+    >>> graph = rowmill.within(points[:1], points, 1.0)
+    >>> graph.indices.tolist(), graph.data.tolist()
+    ([0, 2], [0.0, 1.0])
+    """
+    queries, data, radius = _arguments("the radius", queries, data, radius)
+    if not isinstance(radius, numbers.Real):
+        raise TypeError(f"radius must be a number, not {radius!r}")
+    limit = float(radius)
+
+    def finish(call: Call, number: int, among_themselves: bool) -> Sparse:
+        return call.wrap(call.run(call.native.within, number, among_themselves, limit))
+
+    return _search(queries, data, metric, options, finish)

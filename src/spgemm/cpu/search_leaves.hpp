@@ -1,0 +1,124 @@
+// The two loops in which the CPU's search spends its time: adding postings to a tile's cells, and reading
+// them back.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+#include "spgemm/cpu/vector_levels.hpp"
+#include "spgemm/search/search.hpp"
+
+namespace rowmill::spgemm::search {
+
+/// One term's segment in a tile: postings, or a level for each cell.
+struct tile_part {
+  const void* data;
+  std::int32_t count;
+  term_weight weight;
+
+  [[nodiscard]] std::span<const std::int32_t> postings() const {
+    return {static_cast<const std::int32_t*>(data), static_cast<std::size_t>(count)};
+  }
+};
+
+template <class T, int Lanes>
+struct vector_of {
+  using type [[gnu::vector_size(sizeof(T) * Lanes)]] = T;
+};
+
+struct cell_sum {
+  std::int32_t cell;
+  std::int32_t sum;
+};
+
+template <bool Clamps>
+ROWMILL_LEAF void add_postings(std::span<const tile_part> parts, std::int32_t* cells) {
+  for (const tile_part& part : parts) {
+    const term_weight weight = part.weight;
+#pragma GCC unroll 4
+    for (const std::int32_t posting : part.postings())
+      cells[static_cast<std::uint16_t>(posting)] += weight.of<Clamps>(posting);
+  }
+}
+
+/// Adds the dense parts to some cells, lists those that reach `wanted`, and clears all. Returns how many it
+/// listed.
+template <class Level, bool Clamps>
+ROWMILL_LEAF int scan_cells(std::span<const tile_part> dense, std::int32_t* cells, int from, int end,
+                            std::int32_t wanted, cell_sum* hits) {
+  constexpr int lanes = Level::lanes;
+  constexpr int vectors = cell_granule / lanes;
+  // The terms' biases cover the rounding of so many additions in float.
+  constexpr std::size_t max_float_terms = 64;
+  using sums = typename vector_of<std::int32_t, lanes>::type;
+  using reals = typename vector_of<float, lanes>::type;
+  std::int32_t bias = 0;
+  for (const tile_part& part : dense) bias += part.weight.bias + 1;
+  const std::int32_t above = wanted - bias - 1;
+
+  cell_sum* next = hits;
+  for (int first = from; first < end; first += cell_granule) {
+    sums own[vectors];
+#pragma GCC unroll 16
+    for (int at = 0; at < vectors; ++at) {
+      const sums zeros{};
+      std::memcpy(&own[at], cells + first + (at * lanes), sizeof zeros);
+      std::memcpy(cells + first + (at * lanes), &zeros, sizeof zeros);
+    }
+    for (std::size_t done = 0; done < dense.size(); done += max_float_terms) {
+      reals added[vectors]{};
+      for (const tile_part& part : dense.subspan(done, std::min(max_float_terms, dense.size() - done))) {
+        const float weight = static_cast<float>(part.weight.weight) * (1.0F / (1 << cell_bits));
+        const reals most = static_cast<float>(part.weight.most) - reals{};
+#pragma GCC unroll 16
+        for (int at = 0; at < vectors; ++at) {
+          typename Level::keys levels;
+          Level::load_shorts(levels, static_cast<const std::int16_t*>(part.data) + first + (at * lanes));
+          reals terms = __builtin_convertvector(sums(levels), reals) * weight;
+          if constexpr (Clamps) {
+            terms = terms > 0 ? terms : reals{};
+            terms = terms < most ? terms : most;
+          }
+          added[at] += terms;
+        }
+      }
+#pragma GCC unroll 16
+      for (int at = 0; at < vectors; ++at) own[at] += __builtin_convertvector(added[at], sums);
+    }
+    sums peaks = own[0];
+#pragma GCC unroll 16
+    for (int at = 1; at < vectors; ++at) peaks = own[at] > peaks ? own[at] : peaks;
+    if (Level::lanes_above(typename Level::keys(peaks), above) == 0) continue;
+    std::int32_t found[cell_granule];
+    std::uint64_t reaching = 0;
+#pragma GCC unroll 16
+    for (int at = 0; at < vectors; ++at) {
+      std::memcpy(found + (at * lanes), &own[at], sizeof peaks);
+      reaching |= std::uint64_t{Level::lanes_above(typename Level::keys(own[at]), above)} << (at * lanes);
+    }
+    for (; reaching != 0; reaching &= reaching - 1)
+      *next++ = {first + std::countr_zero(reaching), found[std::countr_zero(reaching)] + bias};
+  }
+  return static_cast<int>(next - hits);
+}
+
+struct search_leaves {
+  decltype(&search::add_postings<false>) add_postings;
+  decltype(&scan_cells<cpu::baseline_level, false>) scan;
+};
+
+inline search_leaves leaves_for(vector_level level, bool clamps) {
+  return cpu::dispatch_level(level, [&]<class Level>(Level) {
+    using cpu::compiled;
+    return clamps ? search_leaves{compiled<cpu::baseline_level, add_postings<true>>,
+                                  compiled<Level, scan_cells<Level, true>>}
+                  : search_leaves{compiled<cpu::baseline_level, add_postings<false>>,
+                                  compiled<Level, scan_cells<Level, false>>};
+  });
+}
+
+}  // namespace rowmill::spgemm::search

@@ -1,0 +1,45 @@
+// The kernels of a search. kernel_definitions.hpp writes the small ones once, for both executors.
+#pragma once
+
+#include <memory>
+
+#include "spgemm/backend.hpp"
+#include "spgemm/search/search.hpp"
+
+namespace rowmill::spgemm::search {
+
+template <class Executor>
+struct kernels {
+  const Executor& exec;
+
+  [[nodiscard]] value_survey survey_values(const any_csr_view& matrix) const;
+
+  /// Of the scales of the rows that have entries.
+  [[nodiscard]] value_survey survey_scales(const any_csr_view& matrix, line_weights scales) const;
+
+  [[nodiscard]] std::int64_t count_allowed(const std::uint8_t* flags, std::int64_t count) const;
+
+  /// Fills an index from B and its transpose, which it borrows.
+  void build(point_index& index, const any_csr_view& b, const any_csr_view& points,
+             const index_recipe& recipe) const;
+
+  void plan_queries(const request& all, query_plan* plans) const;
+
+  /// Copies each row's results, from the second search if it had one, to arrays whose offsets are written.
+  void pack(const request& all, const search_output& first, const search_output& second,
+            const any_csr_arrays& rows) const;
+};
+
+extern template struct kernels<cpu_executor>;
+extern template struct kernels<cuda_executor>;
+
+/// What each of the CPU's threads holds for it.
+std::size_t thread_bytes(std::int64_t longest_query, std::int64_t k);
+
+/// Searches the request's rows. The CPU sorts a row's best k by column; all else is in no order.
+void run(const cpu_executor& exec, const request& all, const window_patterns& window,
+         const search_output& out);
+void run(const cuda_executor& exec, const request& all, const window_patterns& window,
+         const search_output& out);
+
+}  // namespace rowmill::spgemm::search
