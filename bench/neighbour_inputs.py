@@ -8,6 +8,7 @@ from pathlib import Path
 
 import names
 import numpy as np
+import scipy.io
 import scipy.sparse as sp
 import workloads
 
@@ -57,17 +58,20 @@ def items(count: int = 20_000, users: int = 100_000, ratings: int = 3_000_000) -
 
 
 def make(name: str, gcide: Path) -> sp.csr_matrix:
-    """`name` is one of the above, "names", "documents:COUNT", or an .npz file."""
-    if name.endswith(".npz"):
-        x = sp.load_npz(name)
-    elif name.startswith("documents"):
-        x = documents(int(name.partition(":")[2] or 100_000))
-    elif name == "dictionary":
-        x = dictionary(gcide)
-    elif name == "names":
+    """dictionary, places, names, items, documents[:COUNT], WORKLOAD:cpu or WORKLOAD:gpu, or a matrix's file."""
+    kind, _, size = name.partition(":")
+    if name.endswith((".npz", ".mtx", ".mtx.gz")):
+        x = sp.load_npz(name) if name.endswith(".npz") else scipy.io.mmread(name)
+        if x.dtype != np.float32:
+            x = workloads.finish(x.astype(bool), 0)
+    elif size in ("cpu", "gpu"):
+        x = workloads.make(kind, size)[1].T
+    elif kind == "documents":
+        x = documents(int(size or 100_000))
+    elif kind == "names":
         x = names.tf_idf(names.generate(200_000))
     else:
-        x = places() if name == "places" else items() if name == "items" else workloads.make(name, "cpu")[0]
+        x = dictionary(gcide) if kind == "dictionary" else {"places": places, "items": items}[kind]()
     x = sp.csr_matrix(x, dtype=np.float32)
     x.sort_indices()
     return x

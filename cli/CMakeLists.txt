@@ -5,7 +5,7 @@ find_package(PNG REQUIRED)
 # What the programs share: flags, the rules for operands, devices, and reports.
 add_library(rowmill_commands STATIC
   arguments.cpp bsr.cpp chosen_device.cpp files.cpp ids.cpp matching.cpp messages.cpp operands.cpp product.cpp product_calls.cpp
-  reading_flags.cpp report.cpp scalars.cpp signals.cpp summary.cpp terminal.cpp wording.cpp)
+  reading_flags.cpp report.cpp scalars.cpp signals.cpp summary.cpp terminal.cpp vectors.cpp wording.cpp)
 target_include_directories(rowmill_commands PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(rowmill_commands PUBLIC rowmill::io fmt::fmt-header-only PRIVATE CLI11::CLI11)
 rowmill_compile_together(rowmill_commands)
@@ -19,7 +19,8 @@ function(rowmill_add_program target name)
   rowmill_compile_together(${target})
 endfunction()
 
-rowmill_add_program(rowmill_cli rowmill convert.cpp density_grid.cpp devices.cpp info.cpp main.cpp multiply.cpp spy.cpp)
+rowmill_add_program(rowmill_cli rowmill convert.cpp density_grid.cpp devices.cpp info.cpp main.cpp multiply.cpp
+  neighbours.cpp spy.cpp)
 target_link_libraries(rowmill_cli PRIVATE PNG::PNG)
 
 if(ROWMILL_MPI)

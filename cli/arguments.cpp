@@ -66,7 +66,7 @@ CLI::Option* add_choice(CLI::App& command, const std::string& name, Choice& chos
 /// Which of a product's options a command takes.
 enum class option_set { all, of_a_triple_product, of_reading };
 
-/// The flag of an option. One that takes a matrix fills the member of `arguments` that has its name.
+/// The flag of an option. One that takes a file fills the member of `arguments` that has its name.
 template <class Member>
 CLI::Option* add_flag_for(CLI::App& command, const option_info& info, Member& member, arguments& given,
                           option_set taken) {
@@ -89,7 +89,7 @@ CLI::Option* add_flag_for(CLI::App& command, const option_info& info, Member& me
       if constexpr (type == option_type::scalar) member = parse_scalar(text, flag);
       if constexpr (type == option_type::count) member = parse_count<std::int64_t>(text, flag, "entries");
       if constexpr (type == option_type::bytes) member = parse_size(text, flag);
-      if constexpr (type == option_type::matrix) {
+      if constexpr (type == option_type::matrix || type == option_type::vector) {
         for_each_option(
             [&](const option_info& other, auto& path) {
               if (other.name == info.name) path = text;
@@ -184,7 +184,7 @@ void check_matrix_name(const arguments& given) {
   }
 }
 
-void add_running_flags(CLI::App& command, arguments& given, option_set taken) {
+void add_result_flags(CLI::App& command, arguments& given) {
   add_output(command, "-o,--output", "C", given,
              "Write C as .mtx, .mtx.gz, .npz, ranked pairs (.tsv, .csv) or a dense array (.npy); - is "
              "standard output");
@@ -193,6 +193,10 @@ void add_running_flags(CLI::App& command, arguments& given, option_set taken) {
              "Where to multiply (default: auto, a GPU if one is usable)");
   add_threads(command, given);
   add_type(command, given, "The values' type (default: the files', promoted as in NumPy)");
+}
+
+void add_running_flags(CLI::App& command, arguments& given, option_set taken) {
+  add_result_flags(command, given);
   add_product_flags(command, given, taken);
   CLI::Option* limit = command.get_option("--memory-limit");
   limit->description(limit->get_description() + "; with -o, C included");
@@ -224,6 +228,55 @@ void describe_triple(CLI::App& command, arguments& given) {
     }
     check_matrix_name(given);
   });
+}
+
+/// Poses queries·dataᵀ as under a score, so that files are typed and matched alike.
+void describe_search(CLI::App& command, arguments& given) {
+  command
+      .add_option("FILES", given.factors,
+                  detail::join("Without QUERIES, each point's neighbours among the others. ", input_formats))
+      ->type_name("[QUERIES] DATA");
+  choice_list<metric_kind> metrics;
+  for (const option_choice& choice : choices_of<metric_kind>)
+    metrics.emplace_back(choice.name, static_cast<metric_kind>(metrics.size()));
+  add_choice(command, "--metric", given.search.metric, metrics, "The distance (default: euclidean)");
+  command.add_flag("--transpose", given.product.transpose_a, "The points are columns, and not rows");
+  add_text(command, "--allow", "V", "Only the points where the vector V is not 0",
+           [&](const std::string& path) { given.allow = path; });
+  add_result_flags(command, given);
+  add_product_flags(command, given, option_set::of_reading);
+  add_compress(command, given);
+  add_json(command, given);
+  command.callback([&] {
+    if (given.factors.empty() || given.factors.size() > 2)
+      throw CLI::ValidationError{"give the file DATA, or QUERIES DATA"};
+    check_matrix_name(given);
+    if (given.output && io::format_named_by(*given.output, given.compress) == io::file_format::npy)
+      throw CLI::ValidationError{
+          "-o", "a dense array would put 0 for the points that are far: write another format"};
+    multiply_options& product = given.product;
+    product.transpose_b = !product.transpose_a;
+    product.drop_diagonal = given.factors.size() == 1;
+    product.score =
+        given.search.metric == metric_kind::correlation ? score_kind::pearson : score_kind::cosine;
+    product.smallest = true;
+    given.is_search = true;
+    if (product.drop_diagonal) given.factors.push_back(given.factors.front());
+  });
+}
+
+void describe_nearest(CLI::App& command, arguments& given) {
+  add_text(command, "-k", "K", "The neighbours of each query", [&](const std::string& text) {
+    given.product.top_k = parse_count<std::int64_t>(text, "-k", "neighbours");
+  })->required();
+  describe_search(command, given);
+}
+
+void describe_within(CLI::App& command, arguments& given) {
+  command.add_option("--radius", given.search.radius, "The greatest distance that is kept")
+      ->type_name("R")
+      ->required();
+  describe_search(command, given);
 }
 
 void describe_info(CLI::App& command, arguments& given) {
@@ -261,6 +314,9 @@ struct command_entry {
 constexpr std::array known_commands{
     command_entry{"multiply", "Multiply two sparse matrices: C = A B", describe_multiply},
     command_entry{"triple", "Multiply three, as multigrid does: C = R A P", describe_triple},
+    command_entry{"nearest", "Find each point's k nearest neighbours, and their distances", describe_nearest},
+    command_entry{"within", "Find each point's neighbours within a radius, and their distances",
+                  describe_within},
     command_entry{"info", "Show a matrix's shape, entries, row lengths and symmetry", describe_info},
     command_entry{"convert", "Convert a file to .mtx, .mtx.gz, .npz, .npy, .tsv or .csv", describe_convert},
     command_entry{"spy", "Draw a matrix's pattern, in the terminal or as a PNG", describe_spy},

@@ -4,6 +4,7 @@
 #include <rowmill/core/devices.hpp>
 #include <rowmill/core/types.hpp>
 #include <rowmill/sparse/multiply_options.hpp>
+#include <rowmill/sparse/neighbours.hpp>
 
 #include <functional>
 #include <optional>
@@ -15,6 +16,12 @@
 
 namespace rowmill::cli {
 
+/// Of `nearest` and `within`. The rest is in the options of a product of the queries and the transposed data.
+struct search_arguments {
+  metric_kind metric = metric_kind::euclidean;
+  double radius = 0;
+};
+
 /// Each command reads the fields of its own flags.
 struct arguments {
   std::string input;
@@ -22,13 +29,18 @@ struct arguments {
   bool is_triple = false;
   std::optional<std::string> add;
   std::optional<std::string> mask;
+  std::optional<std::string> allow;
+  std::optional<std::string> row_scale;
+  std::optional<std::string> column_scale;
+  bool is_search = false;
+  search_arguments search;
   std::optional<std::string> output;
   device_choice device = device_choice::any;
   int threads = 0;
   type_id type = type_id::none;
   bool drop_values = false;  ///< No flag: set for a file whose values go unused.
   reading_choices reading;
-  multiply_options product;  ///< Without D and the mask. The readers take its `repeats` too.
+  multiply_options product;  ///< Without matrices and vectors. The readers take its `repeats` too.
   bool dry_run = false;
   bool compress = false;
   bool json = false;
@@ -36,6 +48,7 @@ struct arguments {
 
 void run_multiply(const arguments& given);
 void run_triple(const arguments& given);
+void run_search(const arguments& given);
 void run_info(const arguments& given);
 void run_convert(const arguments& given);
 void run_spy(const arguments& given);

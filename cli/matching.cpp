@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "vectors.hpp"
 #include "wording.hpp"
 
 namespace rowmill::cli {
@@ -41,6 +42,14 @@ class matcher {
     }
     if (given_.add) pair_with_result(*given_.add, rows, cols, false);
     if (given_.mask) pair_with_result(*given_.mask, rows, cols, !options.complement_mask);
+    for (const vector_option& each : vector_options) {
+      const auto& name = given_.*each.file;
+      if (!name) continue;
+      const named_axis& ours = each.is_by_row ? rows : cols;
+      const named_axis theirs = rows_of(*name, is_one_row(each, *name, files_.at(*name).matrix));
+      if (const id_overlap found = pair(ours, theirs); found.is_disjoint())
+        fail_disjoint(ours, theirs, found, "");
+    }
     // The diagonal is where a row and a column have one label.
     const bool has_diagonal = options.drop_diagonal || options.triangle != triangle_kind::both;
     if (has_diagonal && (rows.ids().has_labels() || cols.ids().has_labels()))

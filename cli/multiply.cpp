@@ -1,11 +1,12 @@
-// rowmill multiply and rowmill triple. Whatever can be refused quickly (the device, the output's name) is
-// tried before the work.
+// rowmill multiply, triple, nearest and within. Whatever can be refused quickly (the device, the output's
+// name) is tried before the work.
 #include <optional>
 #include <string_view>
 
 #include "chosen_device.hpp"
 #include "commands.hpp"
 #include "messages.hpp"
+#include "neighbours.hpp"
 #include "product.hpp"
 #include "report.hpp"
 #include "stopwatch.hpp"
@@ -43,6 +44,8 @@ void run(const product_calls& calls, std::string_view letters, const arguments& 
 }  // namespace
 
 void run_multiply(const arguments& given) { run(two_factors, "AB", given); }
+
+void run_search(const arguments& given) { run(neighbour_calls, "AB", given); }
 
 void run_triple(const arguments& given) {
   given.factors.size() == 3 ? run(triple_with_r, "RAP", given) : run(triple_without_r, "AP", given);

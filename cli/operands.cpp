@@ -19,15 +19,25 @@ operands::operands(const arguments& given, const reader& read_file) : given_{giv
   for (const std::string& name : given.factors) read(name, with_values);
   if (given.add) read(*given.add, with_values);
   if (with_values) promote_types();
+  arguments of_vectors = given;
+  of_vectors.type = type_id::float64;
+  for (const vector_option& each : vector_options) {
+    if (const auto& name = given.*each.file; name && !matrices_.contains(*name))
+      matrices_.emplace(*name, read_file(*name, of_vectors));
+  }
   if (given.mask) read(*given.mask, false);
   require_use_of_reading_flags(matrices_, given);
   ids_ = match_operands(matrices_, given, matches_);
+  for (std::size_t at = 0; at < vectors_.size(); ++at) {
+    if (const auto& name = given.*vector_options[at].file) vectors_[at] = {vector_options[at], named(*name)};
+  }
 }
 
 operands::operands(const cuda_executor& gpu, const operands& on_host)
     : given_{on_host.given_}, factors_{on_host.factors_} {
   for (const auto& [name, file] : on_host.matrices_)
     matrices_.emplace(name, labelled_matrix{copy_to(gpu, file.matrix)});
+  for (std::size_t at = 0; at < vectors_.size(); ++at) vectors_[at] = {gpu, on_host.vectors_[at]};
 }
 
 void operands::replace_first_factor(any_csr matrix) {
@@ -50,8 +60,9 @@ void operands::describe(report& summary) const {
 void operands::promote_types() {
   type_id type = factor(0).value_type;
   for (const auto& [name, file] : matrices_) type = promote(type, file.matrix.view().value_type);
-  if (given_.product.score != score_kind::dot && type == type_id::int64 && given_.type == type_id::none)
-    type = type_id::float64;
+  const bool gives_fractions =
+      given_.product.score != score_kind::dot || given_.row_scale || given_.column_scale;
+  if (gives_fractions && type == type_id::int64 && given_.type == type_id::none) type = type_id::float64;
   for (auto& [name, file] : matrices_) {
     const any_csr_view found = file.matrix;
     const cpu_executor cpu{.threads = given_.threads};
@@ -65,6 +76,8 @@ multiply_options operands::options() const {
   multiply_options options = given_.product;
   if (given_.add) options.add = named(*given_.add);
   if (given_.mask) options.mask = named(*given_.mask);
+  for (std::size_t at = 0; at < vectors_.size(); ++at)
+    options.*vector_options[at].option = vectors_[at].view();
   return options;
 }
 

@@ -11,6 +11,7 @@
 #include "commands.hpp"
 #include "ids.hpp"
 #include "matching.hpp"
+#include "vectors.hpp"
 
 namespace rowmill::cli {
 
@@ -41,9 +42,10 @@ class operands {
   /// Puts a matrix in the place of the first factor, whose file is dropped unless it is named again.
   void replace_first_factor(any_csr matrix);
 
-  /// The flags' options, with D and the mask.
+  /// The flags' options, with the matrices and the vectors.
   [[nodiscard]] multiply_options options() const;
 
+  [[nodiscard]] const arguments& given() const { return given_; }
   [[nodiscard]] type_id result_type() const;
 
  private:
@@ -52,6 +54,7 @@ class operands {
   const arguments& given_;
   std::vector<std::string> factors_;
   named_matrices matrices_;
+  std::array<dense_vector, vector_options.size()> vectors_;
   result_ids ids_;
   std::vector<std::string> matches_;
 };

@@ -49,6 +49,8 @@ class product_run {
       count(given_.product.memory_limit);
     } else if (output_ == nullptr) {
       form_whole();
+    } else if (calls_.in_blocks == nullptr) {
+      write_whole();
     } else if (output_->is_dense() && calls_.dense != nullptr) {
       write_dense();
     } else if (given_.product.memory_limit != 0 ||

@@ -10,7 +10,7 @@ namespace rowmill::cli {
 struct product_calls {
   any_csr (*whole)(const any_executor&, const operands&, const multiply_options&, product_size*);
   product_size (*in_blocks)(const any_executor&, const operands&, const block_receiver&,
-                            const multiply_options&);
+                            const multiply_options&);                                       ///< May be null.
   product_size (*estimate)(const any_executor&, const operands&, const multiply_options&);  ///< May be null.
 
   /// If it is null, sparse blocks are written as dense ones.

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "commands.hpp"
+#include "vectors.hpp"
 
 namespace rowmill::cli {
 namespace {
@@ -36,6 +37,9 @@ std::vector<operand_name> operands_of(arguments& given) {
   for (std::string& name : given.factors) all.push_back({std::string{letters[all.size()]}, &name});
   if (given.add) all.push_back({"D", &*given.add});
   if (given.mask) all.push_back({"the mask", &*given.mask});
+  for (const vector_option& each : vector_options) {
+    if (given.*each.file) all.push_back({each.flag, &*(given.*each.file)});
+  }
   return all;
 }
 

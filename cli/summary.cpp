@@ -39,6 +39,12 @@ void list_operands(report& summary, const arguments& given, const shape_finder& 
   };
   const multiply_options& options = given.product;
   for (std::size_t position = 0; position < letters.size(); ++position) {
+    if (given.is_search) {
+      if (position > 0 || !options.drop_diagonal)
+        list(position == 0 ? "queries" : "data", given.factors[position],
+             show_op(options.transpose_a, false));
+      continue;
+    }
     list(letters.substr(position, 1), given.factors[position],
          position == 0 ? show_op(options.transpose_a, options.conjugate_a)
                        : show_op(options.transpose_b, options.conjugate_b));
@@ -54,10 +60,14 @@ void describe_result(report& summary, const arguments& given, type_id type, cons
   const std::string_view type_name = type == type_id::none ? "pattern" : name_of(type);
   summary.line("C", fmt::format("{} x {}, {}{}, {}", show_count(size.rows), show_count(size.cols), bound,
                                 show_count(size.nnz, "entry", "entries"), show_destination(given, done)));
-  summary.line("products", fmt::format("{} in {}", show_count(size.products), type_name));
+  if (!given.is_search)
+    summary.line("products", fmt::format("{} in {}", show_count(size.products), type_name));
   summary.line("device", fmt::format("{} ({})", done.device, done.device_details));
   summary.line("time", fmt::format("read {}, {} {}{}", show_seconds(read_seconds),
-                                   given.dry_run ? "count" : "multiply", show_seconds(done.seconds),
+                                   given.dry_run     ? "count"
+                                   : given.is_search ? "search"
+                                                     : "multiply",
+                                   show_seconds(done.seconds),
                                    done.write_seconds ? ", write " + show_seconds(*done.write_seconds) : ""));
   summary.line("memory", fmt::format("{} at the peak; C {} {}{}", show_bytes(done.peak_bytes),
                                      given.dry_run || done.streamed ? "would take" : "takes", bound,
@@ -66,7 +76,7 @@ void describe_result(report& summary, const arguments& given, type_id type, cons
   summary.size_fields(size.rows, size.cols, size.nnz, type_name);
   summary.field("bytes", size.bytes);
   summary.field("upper_bound", size.upper_bound);
-  summary.field("products", size.products);
+  if (!given.is_search) summary.field("products", size.products);
   summary.field("device", done.device);
   summary.field("dry_run", given.dry_run);
   summary.field("streamed", done.streamed);

@@ -41,13 +41,16 @@ std::optional<method> offer_distances(job& work);
 std::optional<method> offer_panels(job& work);
 std::optional<method> offer_dense(job& work);
 std::optional<method> offer_masked(job& work);
-std::optional<method> offer_search(job& work);
 std::optional<method> offer_pruned(job& work);
+std::optional<method> offer_search(job& work);
 std::optional<method> offer_strips(job& work);
 std::optional<method> offer_largest(job& work);
 std::optional<method> offer_own(const cpu_executor& exec, job& work);
 std::optional<method> offer_own(const cuda_executor& exec, job& work);
 std::optional<method> offer_two_phase(job& work);
+
+/// What a search would cost, as a share of summing every product; 1 if there can be none.
+double share_left_by_search(job& work);
 
 /// Whether `offer_dense` takes a dense result with these stages.
 bool sums_densely(const problem& prob, const operands& prepared, stage_set stages);

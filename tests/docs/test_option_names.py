@@ -39,6 +39,8 @@ def typed_choices(name):
     return [dashed(choice) for choice, traits in listed_choices(name).items() if "cpp_only" not in traits]
 
 
+# C and Java have no type for a dense vector.
+WITHOUT_VECTORS = {name for name, kind in OPTIONS.items() if kind != "optional_vector_view"}
 TYPES = ["f32", "f64", "c64", "c128", "i64"]
 DEVICES = ["auto", "cpu", "cuda"]
 C_HEADER = re.sub(r"//.*", "", read(ROOT / "include/rowmill/rowmill.h"))
@@ -80,7 +82,7 @@ def test_the_table_lists_every_member_and_choice():
 
 def test_c():
     kinds = c_fields("rowmill_multiply_options")
-    assert set(kinds) - {"struct_size", "progress_context"} == set(OPTIONS)
+    assert set(kinds) - {"struct_size", "progress_context"} == WITHOUT_VECTORS
     for name, values in CHOICES.items():
         constants = re.findall(rf"{kinds[name].upper()}_(\w+) = (\d+)", C_HEADER)
         assert constants == [(value.upper(), str(number)) for number, value in enumerate(values)]
@@ -88,7 +90,7 @@ def test_c():
 
 def test_java():
     setters = java_setters("MultiplyOptions")
-    assert set(setters) - {"device", "threads"} == set(map(camel, OPTIONS))
+    assert set(setters) - {"device", "threads"} == set(map(camel, WITHOUT_VECTORS))
     for name, values in CHOICES.items():
         assert java_constants(setters[camel(name)]) == [value.upper() for value in values]
 
@@ -151,4 +153,5 @@ def test_a_run_of_a_plan_and_a_size(rowmill):
 @pytest.mark.parametrize(("page", "spelling"), [("multiply.md", str), ("python.md", str), ("java.md", camel)])
 def test_the_manual(page, spelling):
     text = read(ROOT / "docs" / page)
-    assert [name for name in OPTIONS if f"`{spelling(name)}`" not in text] == []
+    names = WITHOUT_VECTORS if page == "java.md" else OPTIONS
+    assert [name for name in names if f"`{spelling(name)}`" not in text] == []

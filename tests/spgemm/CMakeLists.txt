@@ -21,7 +21,7 @@ endif()
 
 rowmill_add_tests(spgemm_selective_tests
   methods/largest_test.cpp methods/masked_test.cpp pruning/pruning_test.cpp methods/seam.cpp methods/top_k_test.cpp
-  methods/selection_bar_test.cpp)
+  methods/selection_bar_test.cpp search/search_test.cpp)
 
 rowmill_add_tests(plans_tests
   calls/plan_capture_gpu_test.cu calls/plan_memory_test.cpp calls/plan_test.cpp calls/triple_test.cpp)

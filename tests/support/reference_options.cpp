@@ -154,10 +154,23 @@ bool is_in_place(int64_t i, int64_t j, const multiply_options& options) {
   return options.triangle != (i < j ? triangle_kind::lower : triangle_kind::upper);
 }
 
+template <class Value>
+Value weighted(Value value, int64_t i, int64_t j, const product_case& product) {
+  if (product.row_scale.empty() && product.column_scale.empty()) return value;
+  const multiply_options& options = product.options;
+  const double weight = times(product.row_scale.empty() ? 1 : product.row_scale[i],
+                              product.column_scale.empty() ? 1 : product.column_scale[j]);
+  const double shrink = options.score == score_kind::dot ? options.shrink.value_or(0).value().real() : 0;
+  return static_cast<Value>(shrink == 0 ? times(static_cast<double>(value), weight)
+                                        : value / ((1 / weight) + shrink)) +
+         Value{0};
+}
+
 /// Replaces the sums by scores. With `all_pairs`, the others that `is_wanted(i, j)` takes join them.
 template <class Value, class Wanted>
-void score(lines<Value>& c, const host_matrix& a, const host_matrix& b, const multiply_options& options,
+void score(lines<Value>& c, const host_matrix& a, const host_matrix& b, const product_case& product,
            bool all_pairs, Wanted is_wanted) {
+  const multiply_options& options = product.options;
   const auto measured = [&](const lines<Value>& all) {
     std::map<int64_t, scored_line> found;
     for (const auto& [at, line] : all)
@@ -167,13 +180,14 @@ void score(lines<Value>& c, const host_matrix& a, const host_matrix& b, const mu
   };
   const auto rows = measured(rows_of<Value>(a));
   const auto columns = measured(crosswise(rows_of<Value>(b)));
-  const reference_scorer scorer{options.score, a.cols, std::is_same_v<Value, float>};
+  const reference_scorer scorer{options, a.cols, std::is_same_v<Value, float>};
   const bool only_positive = options.threshold && options.relative_to == measure_kind::none &&
                              options.threshold->value().real() >= 0;
   for (auto& [i, sums] : c) {
     std::erase_if(sums,
                   [&](const auto& entry) { return !rows.contains(i) || !columns.contains(entry.first); });
-    for (auto& [j, value] : sums) value = static_cast<Value>(scorer.of_shared(rows.at(i), columns.at(j)));
+    for (auto& [j, value] : sums)
+      value = weighted(static_cast<Value>(scorer.of_shared(rows.at(i), columns.at(j))), i, j, product);
     if (!all_pairs || !rows.contains(i)) continue;
     const scored_line& x = rows.at(i);
     for (const auto& [j, y] : columns) {
@@ -190,7 +204,7 @@ host_matrix result(const product_case& product, const host_matrix& a, const host
   const host_matrix mask = reference_sorted(product.mask.value_or(host_matrix{}));
   const auto is_wanted = [&](int64_t i, int64_t j) {
     const auto first = mask.columns.begin();
-    return is_in_place(i, j, options) &&
+    return is_in_place(i, j, options) && (product.allow.empty() || product.allow[j] != 0) &&
            (!product.mask || options.complement_mask !=
                                  std::binary_search(first + mask.offsets[i], first + mask.offsets[i + 1], j));
   };
@@ -208,11 +222,15 @@ host_matrix result(const product_case& product, const host_matrix& a, const host
   }
   if constexpr (std::is_floating_point_v<Value>) {
     if (options.score != score_kind::dot) {
-      score(rows, a, b, options, product.is_dense || options.threshold || options.top_k, is_wanted);
+      score(rows, a, b, product, product.is_dense || options.threshold || options.top_k, is_wanted);
       thin_by_values(rows, options);
       for (auto& [i, scores] : rows)
         std::erase_if(scores,
                       [](const auto& entry) { return entry.second == 0 && std::signbit(entry.second); });
+    } else {
+      for (auto& [i, sums] : rows) {
+        for (auto& [j, value] : sums) value = weighted(value, i, j, product);
+      }
     }
   }
   if (options.score == score_kind::dot) thin_by_values(rows, options);
@@ -230,6 +248,19 @@ host_matrix result(const product_case& product, const host_matrix& a, const host
 }
 
 }  // namespace
+
+void upload_vectors(const any_executor& exec, const product_case& product, multiply_options& options,
+                    std::vector<buffer>& owners) {
+  const auto set = [&](optional_vector_view& option, optional_vector_view on_host) {
+    if (on_host.size == 0) return;
+    const buffer& copy = owners.emplace_back(exec, on_host.size, size_of(on_host.type));
+    copy_bytes(exec, copy.data(), exec.memory(), on_host.data, memory_kind::host, copy.bytes());
+    option = {copy.data(), on_host.size, on_host.type, exec.memory()};
+  };
+  set(options.allow, product.allow);
+  set(options.row_scale, product.row_scale);
+  set(options.column_scale, product.column_scale);
+}
 
 host_matrix reference_result(const product_case& product) {
   const multiply_options& options = product.options;

@@ -83,12 +83,21 @@ double reference_scorer::of_shared(const scored_line& x, const scored_line& y) c
   for (const auto& [at, value] : shorter) {
     if (const auto other = longer.find(at); other != longer.end()) sum += times(value, other->second);
   }
+  const score_kind kind = options.score;
   if (kind == score_kind::pearson) sum = times(static_cast<double>(length), sum) - times(x.sum, y.sum);
   const int apart = x.exponent - y.exponent;
-  double score = kind == score_kind::jaccard
-                     ? sum / (std::ldexp(x.squares, apart) + std::ldexp(y.squares, -apart) - sum)
-                     : sum / std::sqrt(times(x.squares, y.squares));
-  if (std::abs(score) >= 1 - std::ldexp(static_cast<double>(shorter.size() + 4), -52))
+  const double shrink = std::ldexp(options.shrink.value_or(0).value().real(), -x.exponent - y.exponent);
+  const double alpha = kind == score_kind::dice ? 0.5 : options.tversky_alpha.value().real();
+  const double beta = kind == score_kind::dice ? 0.5 : options.tversky_beta.value().real();
+  const double below = kind == score_kind::cosine || kind == score_kind::pearson
+                           ? std::sqrt(times(x.squares, y.squares)) + shrink
+                           : std::ldexp(times(alpha, x.squares), apart) +
+                                 std::ldexp(times(beta, y.squares), -apart) + shrink -
+                                 times(alpha + beta - 1, sum);
+  double score = below == 0 ? 0 : sum / below;
+  const double rounding = std::ldexp(static_cast<double>(shorter.size() + 4), -52);
+  if (kind == score_kind::tversky ? std::abs(score - 1) <= times(rounding, std::max(1.0, alpha + beta - 1))
+                                  : std::abs(score) >= 1 - rounding)
     score = std::copysign(1.0, score);
   if (kind == score_kind::jaccard && score < -1.0 / 3) score = -1.0 / 3;
   return rounded(score) + 0.0;

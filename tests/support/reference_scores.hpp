@@ -21,7 +21,7 @@ struct scored_line {
 };
 
 struct reference_scorer {
-  score_kind kind;
+  const multiply_options& options;
   std::int64_t length;
   bool in_float;
 

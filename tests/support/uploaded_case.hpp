@@ -51,12 +51,14 @@ struct uploaded_case {
   any_csr b;
   std::optional<any_csr> d;
   std::optional<any_csr> mask;
+  std::vector<buffer> vectors;
   multiply_options options;
 
   uploaded_case(const any_executor& exec, const product_case& product)
       : a{upload(exec, product.a)}, b{upload(exec, product.b)}, options{product.options} {
     if (product.d) options.add = d.emplace(upload(exec, *product.d));
     if (product.mask) options.mask = mask.emplace(upload(exec, *product.mask));
+    upload_vectors(exec, product, options, vectors);
   }
 };
 

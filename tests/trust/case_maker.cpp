@@ -157,7 +157,38 @@ void case_maker::choose_by_value(product_case& product, bool may_score, bool may
         random.pick({score_kind::cosine, score_kind::cosine, score_kind::jaccard, score_kind::pearson});
     options.alpha = 1;
     options.beta = 0;
+    if (options.score == score_kind::jaccard)
+      options.score = random.pick({score_kind::jaccard, score_kind::dice, score_kind::tversky});
+    if (options.score == score_kind::tversky) {
+      options.tversky_alpha = random.pick({0.0, 0.3, 1.0, 3.0});
+      options.tversky_beta = random.pick({0.0, 0.7, 1.0});
+    }
   }
+  if (may_go_by_column) choose_vectors(product);
+}
+
+void case_maker::choose_vectors(product_case& product) {
+  multiply_options& options = product.options;
+  const std::int64_t rows = options.transpose_a ? product.a.cols : product.a.rows;
+  const std::int64_t cols = options.transpose_b ? product.b.rows : product.b.cols;
+  if (random.one_in(4)) {
+    const std::int64_t odds = random.pick<std::int64_t>({1, 2, 10});
+    for (std::int64_t column = 0; column < cols; ++column)
+      product.allow.push_back(random.one_in(odds) ? 1 : 0);
+  }
+  if (options.semiring != semiring_kind::plus_times || type_ == type_id::int64 ||
+      options.score == score_kind::pearson)
+    return;
+  const double least = random.pick({0.25, 0.25, 0.25, -1.0});
+  for (const auto& [scales, count] :
+       {std::pair{&product.row_scale, rows}, std::pair{&product.column_scale, cols}}) {
+    if (!random.one_in(5)) continue;
+    for (std::int64_t at = 0; at < count; ++at)
+      scales->push_back(least + (static_cast<double>(random.below(30)) / 10));
+  }
+  const bool has_divisor =
+      options.score != score_kind::dot || !product.row_scale.empty() || !product.column_scale.empty();
+  if (has_divisor && random.one_in(3)) options.shrink = random.pick({0.0, 0.5, 20.0});
 }
 
 product_case case_maker::product(const factor_patterns& factors, const option_set& taken) {
@@ -234,6 +265,7 @@ multiply_options case_maker::stored_options(const product_case& product) {
   multiply_options options = product.options;
   if (product.d) options.add = stored(*product.d);
   if (product.mask) options.mask = stored(*product.mask);
+  upload_vectors(exec_, product, options, vectors_);
   if (random.one_in(8)) {
     options.progress = [](double done) {
       require(done >= 0 && done <= 1);
@@ -248,6 +280,7 @@ void case_maker::forget() {
     if (kept.original) require(same_bits(download(exec_, kept.owner), *kept.original));
   }
   stored_.clear();
+  vectors_.clear();
 }
 
 std::size_t case_maker::limit_for(const std::function<void(std::size_t)>& call) {

@@ -81,12 +81,14 @@ class case_maker {
   any_scalar threshold(const product_case& product);
   void choose_semiring(multiply_options& options, const option_set& taken);
   void choose_by_value(product_case& product, bool may_score, bool may_go_by_column);
+  void choose_vectors(product_case& product);
 
   type_id type_;
   value_style style_;
   std::int64_t values_per_special_;
   any_executor exec_;
   std::deque<stored_matrix> stored_;
+  std::vector<buffer> vectors_;
 };
 
 }  // namespace rowmill::test

@@ -56,6 +56,7 @@ struct stored_product {
     bounds.always_strips = random.one_in(2);
     bounds.always_takes_own = random.one_in(2) && expected.cols <= 30 * maker.work / (expected.rows + 1);
     bounds.always_prunes = !random.one_in(4);
+    bounds.always_searches = options.top_k && !random.one_in(3);
   }
 
   /// A·Bᵀ stays what it is.

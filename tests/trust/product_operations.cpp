@@ -112,6 +112,19 @@ std::vector<operation> product_operations() {
          s.out.add(multiply_within({.always_prunes = true}, s.exec, s.a, s.a,
                                    {.transpose_b = true, .threshold = 0.8, .score = score_kind::cosine}));
        }},
+      {"multiply and search",
+       [](samples& s) {
+         s.out.add(multiply_within({.always_searches = true}, s.exec, s.a, s.a,
+                                   {.top_k = 4, .score = score_kind::dice}));
+       }},
+      {"nearest",
+       [](samples& s) {
+         const any_top_k_result best =
+             nearest(s.exec, std::nullopt, s.a, 3, {.metric = metric_kind::correlation});
+         s.out.add(best.indices);
+         s.out.add(best.scores);
+       }},
+      {"within", [](samples& s) { s.out.add(within(s.exec, s.a, s.a, 1, {.metric = metric_kind::cosine})); }},
       {"multiply by a prepared matrix",
        [](samples& s) {
          const any_prepared_matrix index{s.exec, s.messy};

@@ -1,11 +1,11 @@
 // The CPU's search: a thread takes a query through the tiles. See search/search.hpp.
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 #include <deque>
 #include <span>
 
 #include "spgemm/cpu/ranking.hpp"
+#include "spgemm/cpu/search_floor.hpp"
 #include "spgemm/cpu/search_leaves.hpp"
 #include "spgemm/cpu/task_list.hpp"
 #include "spgemm/search/kernels.hpp"
@@ -16,28 +16,26 @@ namespace {
 
 using cpu::scratch_array;
 
-double knob(const char* name, double usual) {
-  const char* text = std::getenv(name);
-  return text ? std::atof(text) : usual;
-}
-
-/// Candidates wait until there are so many for each of the k places, and the most promising are verified
-/// first.
-const std::int64_t waiting_per_place = knob("WAIT", 4);
-constexpr std::int64_t min_waiting = 16;
+/// Candidates wait, so many for each of the k places, since the bar may yet rise past them.
+constexpr std::int64_t waiting_per_place = 6;
+constexpr std::int64_t min_waiting = 64;
 
 /// A tile with fewer postings than one for so many cells is read back through them, and not scanned.
-const int scanned_cells_per_posting = knob("SCAN", 24);
+constexpr int scanned_cells_per_posting = 32;
 
-/// Skipped terms may make up this share of the demand at most: the greater it is, the more cells reach the
-/// rest.
-const double max_skipped_share = knob("MAXS", 0.7);
-const double first_skipped_share = knob("FIRST", 0.4);
-/// What a candidate costs, in postings.
-const double postings_per_candidate = knob("PPC", 300);
+/// Skipped terms may make up a share of the demand. The greater it is, the more cells reach the rest, so it
+/// rises only while those cost far less than is spared.
+constexpr double max_skipped_share = 0.8;
+constexpr double min_skipped_share = 0.05;
+constexpr double skipped_share_rise = 1.005;
+constexpr double skipped_share_fall = 0.9;
+
+/// In postings, and about ten times too high to that end.
+constexpr double postings_per_candidate = 2000;
+constexpr double postings_per_lookup = 70;
 
 /// The demand is taken anew for each so many cells.
-constexpr int demand_cells = 1024;
+constexpr int demand_cells = 4096;
 
 struct query_term {
   const segment* next;
@@ -124,10 +122,13 @@ class alignas(2 * cpu::cache_line) searcher {
         cells_{exec, index_.tile_cells},
         terms_{exec, longest_query},
         parts_{exec, longest_query},
+        skipped_{exec, longest_query},
         waiting_{exec, waiting_for(all.k)},
+        floors_{exec, all.k},
         ranked_{exec, all.k},
         best_{ranked_},
-        table_{exec, longest_query} {
+        table_{exec, longest_query},
+        hits_{exec, std::min(demand_cells, index_.tile_cells)} {
     std::ranges::fill(cells_, 0);
   }
 
@@ -136,11 +137,15 @@ class alignas(2 * cpu::cache_line) searcher {
     if (room_.size() == 0) return;
     row_ = row;
     found_ = 0;
+    floors_.clear();
+    floor_ = -HUGE_VAL;
+    merit_ = {all_, row};
     demand_ = all_.demand_of(row, bar());
     table_.hold(all_.queries, all_.entries_of(row));
     const std::span<query_term> terms = list_terms();
-    skipped_share_ = first_skipped_share;
+
     for (std::int32_t tile = 0; tile != INT32_MAX;) tile = search_tile(terms, tile);
+    if (all_.k > 0) raise_floor();
     verify_waiting();
     offer_leftovers(all_, row, *this);
     if (all_.k > 0) found_ = best_.take(out_.columns + room_.first, out_.merits + room_.first);
@@ -154,9 +159,8 @@ class alignas(2 * cpu::cache_line) searcher {
   [[nodiscard]] double bar() const { return is_full() ? best_.worst().value : all_.floor; }
 
   [[gnu::noinline]] void offer(std::int64_t column, claim own) {
-    constexpr std::int64_t max_hashed_skew = 32;
     const index_range line = index_.points[column];
-    const overlap shared = line.size() > max_hashed_skew * all_.entries_of(row_).size()
+    const overlap shared = line.size() > max_scanned_skew * all_.entries_of(row_).size()
                                ? all_.overlap_of(row_, column)
                                : all_.overlap_of(row_, column, [&](auto visit) {
                                    table_.for_each_shared(index_.points, line, visit);
@@ -177,6 +181,7 @@ class alignas(2 * cpu::cache_line) searcher {
     const query_plan& plan = all_.plans[row_];
     const index_range entries = all_.entries_of(row_);
     std::size_t count = 0;
+    slack_ = 0;
     for (std::int64_t entry = entries.first; entry < entries.end; ++entry) {
       const std::int64_t term = all_.queries.columns[entry];
       const double share = all_.multiplier(plan.shape, entry) * plan.scale / plan.norm;
@@ -184,6 +189,7 @@ class alignas(2 * cpu::cache_line) searcher {
       terms_[count] = {index_.segments + index_.term_segments[term],
                        index_.segments + index_.term_segments[term + 1], weight, share * share,
                        static_cast<double>(all_.terms[term].size()) / (weight.most + weight.bias)};
+      slack_ += (2 * weight.bias) + 2;
       __builtin_prefetch(terms_[count].next);
       count += terms_[count].next != terms_[count].end ? 1 : 0;
     }
@@ -196,20 +202,24 @@ class alignas(2 * cpu::cache_line) searcher {
     std::int32_t next_tile = INT32_MAX;
     std::span<tile_part> sparse{};
     std::span<tile_part> dense{};
-    std::int64_t postings = 0;  ///< Of the sparse ones.
+    std::span<tile_part>
+        looked_up{};  ///< Dense parts that are skipped, but for the cells that may reach the demand.
+    std::int64_t postings = 0;  ///< Of the sparse parts.
     std::int64_t most = 0;      ///< That all terms together can add.
-    std::int32_t skipped = 0;   ///< Likewise for those that are not read.
-    double spared = 0;          ///< What those would have cost, in postings.
+    std::int32_t skipped = 0;   ///< Likewise for those that are skipped,
+    std::int32_t unknown = 0;   ///< and for those of them that cannot be looked up.
+    double spared = 0;          ///< What they would have cost, in postings.
   };
 
   tile_work share_out(std::span<query_term> terms, std::int32_t tile, std::int32_t least) {
     const query_plan& plan = all_.plans[row_];
     const double allowed = skipped_share_ * least;
     const double reach = all_.reach(plan, plan.norm, tile);
-    const double allowed_squares = allowed * allowed / (reach * reach);
+    const double allowed_squares = least > 1 ? allowed * allowed / (reach * reach) : -1;
     tile_work work;
     tile_part* sparse = parts_.data();
     tile_part* dense = parts_.data() + parts_.size();
+    tile_part* looked_up = skipped_.data();
     std::int64_t skipped = 0;
     double squares = 0;
     for (query_term& term : terms) {
@@ -217,26 +227,35 @@ class alignas(2 * cpu::cache_line) searcher {
       if (term.next->tile == tile) {
         const segment& own = *term.next++;
         const std::int32_t most = term.weight.most + term.weight.bias;
+        const bool is_dense = index_.is_dense(own);
+        const tile_part part{is_dense ? static_cast<const void*>(index_.dense_levels + own.first)
+                                      : index_.postings + own.first,
+                             own.count, term.weight};
         work.most += most;
-        if (static_cast<double>(skipped + most) <= allowed || squares + term.square <= allowed_squares) {
+        // Terms are skipped from the first on, since later ones spare ever less.
+        if (sparse == parts_.data() &&
+            (static_cast<double>(skipped + most) <= allowed || squares + term.square <= allowed_squares)) {
           skipped += most;
           squares += term.square;
           work.spared += std::min(own.count, index_.min_dense_count);
-        } else if (index_.is_dense(own)) {
-          *--dense = {index_.dense_levels + own.first, own.count, term.weight};
+          is_dense ? void(*looked_up++ = part) : void(work.unknown += most);
+        } else if (is_dense) {
+          *--dense = part;
         } else {
-          *sparse++ = {index_.postings + own.first, own.count, term.weight};
-          __builtin_prefetch(index_.postings + own.first + own.count);
+          *sparse++ = part;
           work.postings += own.count;
         }
         if (term.next == term.end) continue;
+        __builtin_prefetch(term.next + 4);
       }
       work.next_tile = std::min(work.next_tile, term.next->tile);
     }
     work.sparse = {parts_.data(), sparse};
     work.dense = {dense, parts_.data() + parts_.size()};
+    work.looked_up = {skipped_.data(), looked_up};
     work.skipped =
         static_cast<std::int32_t>(std::min(static_cast<double>(skipped), (std::sqrt(squares) * reach) + 2));
+    work.unknown = std::min(work.unknown, work.skipped);
     work.most = static_cast<std::int64_t>(std::min(static_cast<double>(work.most), reach));
     return work;
   }
@@ -251,69 +270,129 @@ class alignas(2 * cpu::cache_line) searcher {
 
     std::int32_t* cells = cells_.data();
     leaves_.add_postings(work.sparse, cells);
-    std::int64_t candidates = 0;
-    const auto consider = [&](int cell, std::int32_t sum) {
-      candidates += note(first + cell, sum + work.skipped) ? 1 : 0;
-    };
+    skipping_cost_ = 0;
     if (work.dense.empty() && work.postings * scanned_cells_per_posting < index_.tile_cells) {
       const std::int32_t wanted = std::max(least - work.skipped, 1);
+      int count = 0;
       for (const tile_part& part : work.sparse) {
         for (const std::int32_t posting : part.postings()) {
           const auto cell = static_cast<std::uint16_t>(posting);
-          if (const std::int32_t sum = std::exchange(cells[cell], 0); sum >= wanted) consider(cell, sum);
+          hits_[count] = {cell, std::exchange(cells[cell], 0)};
+          count += hits_[count].sum >= wanted ? 1 : 0;
         }
       }
+      consider_hits(work, first, count);
     } else {
       for (int from = 0; from < index_.tile_cells;) {
-        const int end = std::min(from + demand_cells, index_.tile_cells);
+        // The bar rises fastest at first.
+        const auto run = std::min<std::int64_t>(first + from + (4 * cell_granule), demand_cells);
+        const auto end = static_cast<int>(std::min<std::int64_t>(from + run, index_.tile_cells));
         const std::int32_t wanted =
             std::max(demand_.among(index_, first + from, end - from) - work.skipped, 1);
-        const int count = leaves_.scan(work.dense, cells, from, end, wanted, hits_.data());
-        for (const cell_sum& hit : std::span{hits_}.first(count)) consider(hit.cell, hit.sum);
+        consider_hits(work, first, leaves_.scan(work.dense, cells, from, end, wanted, hits_.data()));
         from = end;
       }
     }
-    if (work.skipped > 0) {
-      const bool has_paid = static_cast<double>(candidates) * postings_per_candidate < work.spared;
-      skipped_share_ = has_paid ? std::min(skipped_share_ * 1.1, max_skipped_share) : skipped_share_ * 0.75;
+    if (least > 1) {
+      skipped_share_ *= skipping_cost_ <= work.spared ? skipped_share_rise : skipped_share_fall;
+      skipped_share_ = std::min(std::max(skipped_share_, min_skipped_share), max_skipped_share);
     }
     return work.next_tile;
   }
 
-  bool note(std::int64_t position, std::int32_t bound) {
-    const double key = index_.key_at(position);
-    if (bound < demand_.at(key) || !all_.allows(row_, position)) return false;
-    waiting_[waiting_count_++] = {bound - (demand_.slope * key), static_cast<std::int32_t>(position), bound};
-    if (waiting_count_ == waiting_.size()) verify_waiting();
-    return true;
+  void consider_hits(const tile_work& work, std::int64_t first, int count) {
+    const std::span<const cell_sum> hits = hits_.first(count);
+    if (index_.keys != nullptr) {
+      for (const cell_sum& hit : hits) __builtin_prefetch(index_.keys + first + hit.cell);
+    }
+    for (const cell_sum& hit : hits) consider(work, first, hit);
   }
 
+  /// Takes a cell that may reach the demand.
+  [[gnu::always_inline]] void consider(const tile_work& work, std::int64_t first, cell_sum hit) {
+    const std::int64_t position = first + hit.cell;
+    const double key = index_.key_at(position);
+    const std::int32_t wanted = demand_.at(key);
+    if (hit.sum + work.skipped < wanted || !all_.allows(row_, position)) return;
+    std::int32_t sum = hit.sum;
+    for (const tile_part& part : work.looked_up) {
+      const std::int32_t posting = static_cast<const std::int16_t*>(part.data)[hit.cell] * (1 << cell_bits);
+      sum += all_.kind == measure::manhattan ? part.weight.of<true>(posting) : part.weight.of<false>(posting);
+    }
+    skipping_cost_ += postings_per_lookup * static_cast<double>(work.looked_up.size());
+    const std::int32_t bound = sum + work.unknown;
+    if (bound < wanted || !all_.passes_position(row_, position)) return;
+    if (sum < wanted) skipping_cost_ += postings_per_candidate;
+
+    const std::int64_t certain = sum - slack_ - (all_.are_values_positive ? 0 : work.unknown);
+    if (all_.k > 0 && certain > 0 && floors_.add(merit_.at(static_cast<double>(certain), key))) raise_floor();
+    waiting_[waiting_count_++] = {bound - (demand_.slope * key), static_cast<std::int32_t>(position), bound};
+    if (waiting_count_ == waiting_.size()) make_room();
+  }
+
+  [[gnu::noinline]] void make_room() {
+    waiting_count_ = still_hopeful(waiting_).size();
+    if (waiting_count_ > waiting_.size() / 2) verify_waiting();
+  }
+
+  void raise_demand() { demand_ = all_.demand_of(row_, std::max(bar(), floor_)); }
+
+  [[gnu::noinline]] void raise_floor() {
+    floor_ = merit_bound::merit_of(all_.kind, floors_.settle());
+    raise_demand();
+  }
+
+  std::span<candidate> still_hopeful(std::span<candidate> some) const {
+    std::size_t count = 0;
+    for (const candidate one : some) {
+      some[count] = one;
+      count += one.bound >= demand_.at(index_.key_at(one.position)) ? 1 : 0;
+    }
+    return some.first(count);
+  }
+
+  /// The most promising go first.
   void verify_waiting() {
-    std::span<candidate> all = waiting_.first(std::exchange(waiting_count_, 0));
-    if (const auto k = static_cast<std::size_t>(all_.k); k > 0 && all.size() > k) {
+    std::span<candidate> all = still_hopeful(waiting_.first(std::exchange(waiting_count_, 0)));
+    if (const auto k = static_cast<std::size_t>(all_.k); k > 0 && all.size() > k + (k / 2) + 2) {
       std::ranges::nth_element(all, all.begin() + all_.k, std::greater{}, &candidate::surplus);
       verify(all.first(k));
-      all = all.subspan(k);
+      all = still_hopeful(all.subspan(k));
     }
     verify(all);
   }
 
-  void verify(std::span<candidate> some) {
-    const auto dropped = std::ranges::remove_if(
-        some, [&](const candidate& one) { return one.bound < demand_.at(index_.key_at(one.position)); });
-    some = some.first(some.size() - dropped.size());
+  /// GCC drops a call that only prefetches, unless it is inlined.
+  [[gnu::always_inline]] void prefetch_point(std::int64_t column) const {
+    constexpr std::int64_t line_entries = cpu::cache_line / sizeof(float);
+    constexpr std::int64_t max_entries = 4 * line_entries;
     const real_rows& points = index_.points;
-    for (candidate& one : some) {
-      one.position = static_cast<std::int32_t>(index_.column_at(one.position));
-      const std::int64_t entry = points.bounds[one.position];
+    const index_range line = points[column];
+    const auto prefetch = [&](std::int64_t entry) {
       __builtin_prefetch(static_cast<const char*>(points.columns.data) +
                          (entry * (points.columns.type == type_id::int64 ? 8 : 4)));
       __builtin_prefetch(static_cast<const char*>(points.values.data) +
                          (entry * (points.values.is_double ? 8 : 4)));
-      if (is_distance(all_.kind)) __builtin_prefetch(index_.shapes + one.position);
+    };
+    for (std::int64_t done = 0; done < max_entries; done += line_entries)
+      prefetch(std::min(line.first + done, line.end));
+    if (is_distance(all_.kind)) __builtin_prefetch(index_.shapes + column);
+    if (all_.stages.active.has(stage::score)) __builtin_prefetch(all_.stages.score.columns.squares + column);
+  }
+
+  void verify(std::span<candidate> some) {
+    constexpr std::size_t ahead = 6;
+    const sparse::index_reader offsets = index_.points.bounds.offsets;
+    for (candidate& one : some) {
+      one.position = static_cast<std::int32_t>(index_.column_at(one.position));
+      __builtin_prefetch(static_cast<const char*>(offsets.data) +
+                         (one.position * (offsets.type == type_id::int64 ? 8L : 4L)));
     }
-    for (const candidate& one : some) offer(one.position, {});
-    demand_ = all_.demand_of(row_, bar());
+    for (std::size_t at = 0; at < some.size() + ahead; ++at) {
+      if (at < some.size()) prefetch_point(some[at].position);
+      if (at >= ahead) offer(some[at - ahead].position, {});
+    }
+    raise_demand();
   }
 
   const request& all_;
@@ -323,11 +402,13 @@ class alignas(2 * cpu::cache_line) searcher {
   scratch_array<std::int32_t> cells_;  // All 0 between tiles.
   scratch_array<query_term> terms_;
   scratch_array<tile_part> parts_;
+  scratch_array<tile_part> skipped_;
   scratch_array<candidate> waiting_;
+  kth_greatest floors_;  // The least merits of the candidates.
   scratch_array<cpu::ranked_entry<double>> ranked_;
   cpu::ranking<double> best_;
   query_table table_;
-  std::array<cell_sum, demand_cells> hits_{};
+  scratch_array<cell_sum> hits_;
 
   // Of the row in hand.
   std::int64_t row_ = 0;
@@ -335,16 +416,22 @@ class alignas(2 * cpu::cache_line) searcher {
   std::int64_t found_ = 0;
   std::size_t waiting_count_ = 0;
   demand demand_{};
-  double skipped_share_ = 0;
+  merit_bound merit_{};
+  double floor_ = 0;          // A merit that k candidates are sure to reach.
+  double skipping_cost_ = 0;  // In the tile in hand.
+  std::int64_t slack_ = 0;    // The most by which rounding has raised a cell.
+
+  double skipped_share_ = max_skipped_share / 2;
 };
 
 }  // namespace
 
 std::size_t thread_bytes(std::int64_t longest_query, std::int64_t k) {
-  constexpr std::size_t small_arrays = 4096;
-  return ((max_tile_cells + query_table::slots_for(longest_query)) * sizeof(std::int32_t)) +
-         (longest_query * (sizeof(query_term) + sizeof(tile_part))) + (waiting_for(k) * sizeof(candidate)) +
-         (k * sizeof(cpu::ranked_entry<double>)) + small_arrays;
+  constexpr std::size_t small_arrays = 4096 + (demand_cells * sizeof(cell_sum));
+  return ((max_tile_cells(cpu_executor{}) + query_table::slots_for(longest_query)) * sizeof(std::int32_t)) +
+         (longest_query * (sizeof(query_term) + (2 * sizeof(tile_part)))) +
+         (waiting_for(k) * sizeof(candidate)) + (k * sizeof(cpu::ranked_entry<double>)) +
+         kth_greatest::bytes_for(k) + small_arrays;
 }
 
 void run(const cpu_executor& exec, const request& all, const window_patterns& window,

@@ -35,14 +35,45 @@ struct cell_sum {
   std::int32_t sum;
 };
 
-template <bool Clamps>
-ROWMILL_LEAF void add_postings(std::span<const tile_part> parts, std::int32_t* cells) {
+/// Vectors weigh a batch of postings, whatever their terms, and one long loop then adds them.
+template <class Level, bool Clamps>
+ROWMILL_LEAF void add_postings(std::span<const tile_part> parts, std::int32_t* __restrict cells) {
+  constexpr int lanes = Level::lanes;
+  constexpr int batch = 512;
+  using sums = typename vector_of<std::int32_t, lanes>::type;
+  using reals = typename vector_of<float, lanes>::type;
+  std::int32_t places[batch + lanes];
+  std::int32_t terms[batch + lanes];
+  int count = 0;
+  const auto add = [&] {
+#pragma GCC unroll 8
+    for (int at = 0; at < count; ++at) cells[places[at]] += terms[at];
+    count = 0;
+  };
   for (const tile_part& part : parts) {
-    const term_weight weight = part.weight;
-#pragma GCC unroll 4
-    for (const std::int32_t posting : part.postings())
-      cells[static_cast<std::uint16_t>(posting)] += weight.of<Clamps>(posting);
+    const float weight = static_cast<float>(part.weight.weight) * 0x1p-32F;
+    const reals most = static_cast<float>(part.weight.most) - reals{};
+    const std::int32_t bias = part.weight.bias;
+    const std::int32_t* next = part.postings().data();
+    for (int left = part.count; left > 0; left -= lanes, next += lanes) {
+      // The term's postings in the next tile follow these, and are about as many.
+      __builtin_prefetch(next + part.count + lanes, 0, 2);
+      sums postings;
+      std::memcpy(&postings, next, sizeof postings);
+      reals weighed = __builtin_convertvector(postings, reals) * weight;
+      if constexpr (Clamps) {
+        weighed = weighed > 0 ? weighed : reals{};
+        weighed = weighed < most ? weighed : most;
+      }
+      const sums own_terms = __builtin_convertvector(weighed, sums) + bias;
+      const sums own_places = postings & UINT16_MAX;
+      std::memcpy(terms + count, &own_terms, sizeof own_terms);
+      std::memcpy(places + count, &own_places, sizeof own_places);
+      count += std::min(left, lanes);
+      if (count >= batch) add();
+    }
   }
+  add();
 }
 
 /// Adds the dense parts to some cells, lists those that reach `wanted`, and clears all. Returns how many it
@@ -107,16 +138,16 @@ ROWMILL_LEAF int scan_cells(std::span<const tile_part> dense, std::int32_t* cell
 }
 
 struct search_leaves {
-  decltype(&search::add_postings<false>) add_postings;
+  decltype(&search::add_postings<cpu::baseline_level, false>) add_postings;
   decltype(&scan_cells<cpu::baseline_level, false>) scan;
 };
 
 inline search_leaves leaves_for(vector_level level, bool clamps) {
   return cpu::dispatch_level(level, [&]<class Level>(Level) {
     using cpu::compiled;
-    return clamps ? search_leaves{compiled<cpu::baseline_level, add_postings<true>>,
+    return clamps ? search_leaves{compiled<Level, add_postings<Level, true>>,
                                   compiled<Level, scan_cells<Level, true>>}
-                  : search_leaves{compiled<cpu::baseline_level, add_postings<false>>,
+                  : search_leaves{compiled<Level, add_postings<Level, false>>,
                                   compiled<Level, scan_cells<Level, false>>};
   });
 }

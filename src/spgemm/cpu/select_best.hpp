@@ -7,6 +7,7 @@
 #include <span>
 
 #include "spgemm/cpu/bit_lists.hpp"
+#include "spgemm/cpu/tuning.hpp"
 #include "spgemm/stages/top_k.hpp"
 
 namespace rowmill::spgemm::cpu {

@@ -12,8 +12,9 @@ namespace {
 constexpr int waiting_per_thread = 4;
 constexpr int max_waiting = waiting_per_thread * search_threads;
 
-/// Postings that a thread loads before it adds any.
-constexpr int posting_steps = 4;
+/// A thread takes runs of so many postings of one term, and loads so many runs before it adds any.
+constexpr int run_postings = 4;
+constexpr int run_steps = 2;
 
 /// Cells that a thread takes at once: 16 bytes of levels.
 constexpr int thread_cells = 8;
@@ -21,11 +22,13 @@ constexpr int thread_cells = 8;
 /// Skipped terms may make up this share of the demand, each in proportion to its postings.
 constexpr float skipped_share = 0.25F;
 
-/// One counter hands out both a sparse part's place in the list and its postings' numbers, which take these
+/// One counter hands out both a sparse part's place in the list and the numbers of its runs, which take these
 /// bits.
-constexpr int posting_bits = 20;
+constexpr int run_bits = 20;
 
-struct alignas(16) listed_weight : term_weight {};
+struct alignas(16) listed_weight : term_weight {
+  int end;  ///< Of its postings, by number.
+};
 
 struct tile_counters {
   int sparse = 0;
@@ -38,7 +41,7 @@ struct tile_memory {
   // The segments of up to a block's worth of terms: sparse ones from the front, and dense ones from the back.
   listed_weight weights[search_threads];
   std::int64_t origins[search_threads];  ///< Where the postings would begin if their numbers did at 0.
-  int firsts[search_threads];            ///< The number of each one's first posting.
+  int firsts[search_threads];            ///< The number of each one's first run.
   tile_counters counters[2];             ///< One is cleared while the other is in use.
 
   int2 waiting[max_waiting];  ///< A position, and its bound.
@@ -94,7 +97,8 @@ class tile_walk {
     for (int tile = 0; tile != INT32_MAX;) {
       const std::int64_t first = std::int64_t{tile} * index.tile_cells;
       const int least = demand_.among(index, first, index.tile_cells);
-      const bool is_in_reach = all_.reach(all_.plans[row_], all_.plans[row_].norm, tile) >= least;
+      const bool is_in_reach =
+          index.keys == nullptr || all_.reach(all_.plans[row_], all_.plans[row_].norm, tile) >= least;
       tile_counters total;
       for (std::int64_t chunk = entries.first; chunk < entries.end; chunk += search_threads) {
         if (chunk == entries.first) {
@@ -129,14 +133,16 @@ class tile_walk {
         atomicAdd(&counters.skipped, term.weight.most + term.weight.bias);
       } else if (all_.index.is_dense(part)) {
         const int place = search_threads - 1 - atomicAdd(&counters.dense, 1);
-        memory_.weights[place] = {term.weight};
+        memory_.weights[place] = {term.weight, 0};
         memory_.origins[place] = part.first;
       } else {
-        const int before = atomicAdd(&counters.sparse, (1 << posting_bits) + part.count);
-        const int place = before >> posting_bits;
-        memory_.weights[place] = {term.weight};
-        memory_.firsts[place] = before % (1 << posting_bits);
-        memory_.origins[place] = part.first - (before % (1 << posting_bits));
+        const int before =
+            atomicAdd(&counters.sparse, (1 << run_bits) + ((part.count + run_postings - 1) / run_postings));
+        const int place = before >> run_bits;
+        const int first_run = before % (1 << run_bits);
+        memory_.weights[place] = {term.weight, (first_run * run_postings) + part.count};
+        memory_.firsts[place] = first_run;
+        memory_.origins[place] = part.first - (first_run * run_postings);
       }
     }
     const int next_tile = gpu::warp_min(term.current.tile);
@@ -149,7 +155,9 @@ class tile_walk {
     turn_ ^= 1;
     if (threadIdx.x == 0) memory_.counters[turn_] = {};
     const bool clamps = all_.kind == measure::manhattan;
-    add_postings(listed.sparse >> posting_bits, listed.sparse % (1 << posting_bits), clamps);
+    const int parts = listed.sparse >> run_bits;
+    const int runs = listed.sparse % (1 << run_bits);
+    clamps ? add_postings<true>(parts, runs) : add_postings<false>(parts, runs);
     __syncthreads();
     if (listed.dense == 0) return listed;
     clamps ? add_levels<true>(listed.dense) : add_levels<false>(listed.dense);
@@ -157,31 +165,41 @@ class tile_walk {
     return listed;
   }
 
-  /// Threads share out the postings of all parts evenly, and each finds its part by bisection.
-  __device__ __forceinline__ void add_postings(int parts, int count, bool clamps) {
+  /// Threads share out the runs of all parts evenly, and each finds its part by bisection.
+  template <bool Clamps>
+  __device__ __forceinline__ void add_postings(int parts, int runs) {
     const int first_leap = parts > 1 ? 1 << (31 - __clz(parts - 1)) : 0;
-    for (auto first = static_cast<int>(threadIdx.x); first < count; first += posting_steps * search_threads) {
-      int places[posting_steps]{};
+#pragma unroll 1
+    for (auto first = static_cast<int>(threadIdx.x); first < runs; first += run_steps * search_threads) {
+      int places[run_steps]{};
+#pragma unroll 1
       for (int leap = first_leap; leap > 0; leap /= 2) {
 #pragma unroll
-        for (int step = 0; step < posting_steps; ++step) {
+        for (int step = 0; step < run_steps; ++step) {
           const int tried = min(places[step] + leap, parts - 1);
           if (memory_.firsts[tried] <= first + (step * search_threads)) places[step] = tried;
         }
       }
-      int postings[posting_steps]{};
+      int postings[run_steps][run_postings]{};
 #pragma unroll
-      for (int step = 0; step < posting_steps; ++step) {
-        const int number = first + (step * search_threads);
-        if (number < count)
-          postings[step] = __ldg(all_.index.postings + memory_.origins[places[step]] + number);
+      for (int step = 0; step < run_steps; ++step) {
+        const int run = first + (step * search_threads);
+        if (run >= runs) break;
+        const std::int32_t* from = all_.index.postings + memory_.origins[places[step]] + (run * run_postings);
+#pragma unroll
+        for (int at = 0; at < run_postings; ++at) postings[step][at] = __ldg(from + at);
       }
 #pragma unroll
-      for (int step = 0; step < posting_steps; ++step) {
-        if (first + (step * search_threads) >= count) break;
+      for (int step = 0; step < run_steps; ++step) {
+        const int run = first + (step * search_threads);
+        if (run >= runs) break;
         const listed_weight weight = memory_.weights[places[step]];
-        atomicAdd(cells_ + static_cast<std::uint16_t>(postings[step]),
-                  clamps ? weight.of<true>(postings[step]) : weight.of<false>(postings[step]));
+#pragma unroll
+        for (int at = 0; at < run_postings; ++at) {
+          if ((run * run_postings) + at < weight.end)
+            atomicAdd(cells_ + static_cast<std::uint16_t>(postings[step][at]),
+                      weight.of<Clamps>(postings[step][at]));
+        }
       }
     }
   }
@@ -194,11 +212,14 @@ class tile_walk {
       auto* cells = reinterpret_cast<int4*>(cells_ + first);
       int4 low = cells[0];
       int4 high = cells[1];
+      int bias = 0;
 #pragma unroll 4
       for (int place = search_threads - parts; place < search_threads; ++place) {
         const int4 words =
             __ldg(reinterpret_cast<const int4*>(all_.index.dense_levels + memory_.origins[place] + first));
-        const listed_weight weight = memory_.weights[place];
+        listed_weight weight = memory_.weights[place];
+        bias += weight.bias;
+        weight.bias = 0;
         const auto add = [&](int word, int& even, int& odd) {
           even += weight.of<Clamps>(static_cast<int>(static_cast<unsigned>(word) << cell_bits));
           odd += weight.of<Clamps>(word);
@@ -208,8 +229,8 @@ class tile_walk {
         add(words.z, high.x, high.y);
         add(words.w, high.z, high.w);
       }
-      cells[0] = low;
-      cells[1] = high;
+      cells[0] = {low.x + bias, low.y + bias, low.z + bias, low.w + bias};
+      cells[1] = {high.x + bias, high.y + bias, high.z + bias, high.w + bias};
     }
   }
 
@@ -301,6 +322,7 @@ __global__ void __launch_bounds__(search_threads, 4)
   block_results results{all, row, out, memory.entrants};
   tile_walk{all, row, memory, cells, results}.run();
   offer_leftovers(all, row, results);
+  if (all.k > 0 && all.k <= max_gpu_sorted_k) results.sort_by_column();
   if (threadIdx.x == 0 && out.starts == nullptr) out.counts[row] = results.count();
 }
 

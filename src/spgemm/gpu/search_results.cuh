@@ -3,11 +3,72 @@
 #pragma once
 
 #include "spgemm/gpu/warp.cuh"
-#include "spgemm/search/search.hpp"
+#include "spgemm/search/kernels.hpp"
 
 namespace rowmill::spgemm::search {
 
 inline constexpr int search_threads = 256;
+static_assert(max_gpu_sorted_k <= search_threads);
+
+/// Indices below 2^31, of either type: the low word of each.
+struct narrow_indices {
+  const int* words;
+  int stride;
+
+  __device__ explicit narrow_indices(sparse::index_reader indices)
+      : words{static_cast<const int*>(indices.data)}, stride{indices.type == type_id::int64 ? 2 : 1} {}
+
+  template <class Position>
+  __device__ int operator[](Position position) const {
+    return __ldg(words + (position * stride));
+  }
+
+  [[nodiscard]] __device__ narrow_indices from(std::int64_t first) const {
+    narrow_indices rest = *this;
+    rest.words += first * stride;
+    return rest;
+  }
+};
+
+/// `for_each_shared` for one thread. A merge would wait for each load in turn, so it looks up a batch of the
+/// point's entries at once, in a query that the whole block keeps in the cache.
+template <class Visit>
+__device__ __forceinline__ void for_each_shared_in_batches(const real_rows& queries, index_range left,
+                                                           const real_rows& points, index_range right,
+                                                           Visit visit) {
+  constexpr int batch = 8;
+  const narrow_indices query = narrow_indices{queries.columns}.from(left.first);
+  const narrow_indices columns{points.columns};
+  const auto count = static_cast<int>(left.size());
+
+#pragma unroll 1
+  for (std::int64_t first = right.first; first < right.end; first += batch) {
+    const std::int64_t last = min(first + batch, right.end) - 1;
+    int wanted[batch];
+#pragma unroll
+    for (int at = 0; at < batch; ++at) wanted[at] = columns[min(first + at, last)];
+    const auto prefetch = [](const void* address) {
+      asm volatile("prefetch.global.L1 [%0];" : : "l"(address));
+    };
+    prefetch(static_cast<const char*>(points.values.data) + (last * (points.values.is_double ? 8 : 4)));
+    prefetch(columns.from(min(last + batch, right.end - 1)).words);
+    int places[batch]{};
+#pragma unroll 1
+    for (int length = count; length > 1; length -= length / 2) {
+#pragma unroll
+      for (int at = 0; at < batch; ++at)
+        places[at] += query[places[at] + (length / 2)] <= wanted[at] ? length / 2 : 0;
+    }
+    unsigned hits = 0;
+#pragma unroll
+    for (int at = 0; at < batch; ++at)
+      hits |= first + at <= last && query[places[at]] == wanted[at] ? 1U << at : 0;
+#pragma unroll
+    for (int at = 0; at < batch; ++at) {
+      if ((hits >> at & 1U) != 0) visit(left.first + places[at], first + at);
+    }
+  }
+}
 
 struct entrant_memory {
   double merits[search_threads];
@@ -37,8 +98,7 @@ class block_results {
 
   /// Its code is long, and seldom needed beside the tiles'.
   __device__ __noinline__ void offer(std::int64_t column, claim own) {
-    const result found =
-        column >= 0 ? weigh(all_, row_, column, all_.overlap_of(row_, column), own) : result{};
+    const result found = column >= 0 ? weigh(all_, row_, column, overlap_with(column), own) : result{};
     const bool enters = found.column >= 0 && (worst_.column < 0 || found.precedes(worst_));
     const int slot = enters ? atomicAdd(&entrants_.count, 1) : 0;
     if (enters) {
@@ -54,7 +114,30 @@ class block_results {
     __syncthreads();
   }
 
+  /// For at most a result a thread.
+  __device__ void sort_by_column() {
+    const result own = rank() < count_ ? at(rank()) : result{};
+    __syncthreads();
+    entrants_.columns[rank()] = own.column;
+    __syncthreads();
+    if (rank() >= count_) return;
+    int lower = 0;
+    for (int other = 0; other < count_; ++other) lower += entrants_.columns[other] < own.column ? 1 : 0;
+    put(lower, own);
+  }
+
  private:
+  [[nodiscard]] __device__ overlap overlap_with(std::int64_t column) const {
+    const real_rows& points = all_.index.points;
+    const index_range left = all_.entries_of(row_);
+    const index_range right = points[column];
+    if (right.size() > max_scanned_skew * left.size() || all_.terms.bounds.rows > INT32_MAX)
+      return all_.overlap_of(row_, column);
+    return all_.overlap_of(row_, column, [&](auto visit) {
+      for_each_shared_in_batches(all_.queries, left, points, right, visit);
+    });
+  }
+
   [[nodiscard]] __device__ result at(std::int64_t place) const { return {merits_[place], columns_[place]}; }
 
   __device__ void put(std::int64_t place, result kept) {

@@ -45,6 +45,7 @@ bool is_within(const value_survey& found, double bound) {
 struct surveyed_index : point_index {
   value_survey values;
   bool is_usable = false;
+  double typical_length = 0;
 };
 
 /// Bᵀ as the caller gave it, if it did.
@@ -72,7 +73,9 @@ std::shared_ptr<surveyed_index> make_index(const any_executor& exec, const job& 
       const value_survey scales = run.survey_scales(points, recipe.scales);
       made->is_usable = scales.not_positive == 0 && is_within(scales, max_product_scale);
     }
-    if (made->is_usable) run.build(*made, b, points, recipe);
+    if (!made->is_usable) return;
+    run.build(*made, b, points, recipe);
+    if (!is_distance(recipe.kind)) made->typical_length = run.typical_length(b);
   });
   return made;
 }
@@ -95,13 +98,19 @@ std::shared_ptr<const surveyed_index> index_for(const any_executor& exec, const 
   return cache != nullptr ? cache->get<surveyed_index>(cache_key(work, recipe), make) : make(exec);
 }
 
+bool repays_own_index(job& work) {
+  constexpr double min_searching_per_indexing = 10;
+  const search_costs costs = costs_of(work);
+  return costs.searching > min_searching_per_indexing * costs.indexing;
+}
+
 /// An index of the allowed points alone is smaller, but serves one call.
 index_recipe recipe_for(job& work, measure kind) {
   const epilogue& stages = work.stages;
   index_recipe recipe{kind, static_cast<double>(work.prob.inner_size()), stages.score.columns.squares,
                       shrink_of(work.prob.options) > 0, stages.weights.columns};
   if (stages.active.has(stage::allow) && !stages.allow.is_transposed &&
-      (cache_for(work, recipe) == nullptr || costs_of(work).repays_own_index()))
+      (cache_for(work, recipe) == nullptr || repays_own_index(work)))
     recipe.allowed = stages.allow.flags;
   return recipe;
 }
@@ -162,7 +171,7 @@ std::unique_ptr<window_product> search_window(window& part, request all) {
   with_search(exec, [&](auto run) { run.pack(all, first, second, found); });
   first_room = {};
   second_room = {};
-  if (all.k == 0 || exec.cpu() == nullptr)
+  if (all.k == 0 || (exec.cpu() == nullptr && all.k > max_gpu_sorted_k))
     found = sparse::sorted_in_place(exec, std::move(found), repeats_kind::sum).release();
   return std::make_unique<stored_window>(exec, std::move(found));
 }
@@ -201,6 +210,7 @@ method offer_distances(job& work, const distance_request& wanted) {
     fail_values("the queries contain", queries);
 
   request all = request_for(work, kind, *index);
+  all.are_values_positive = queries.not_positive + index->values.not_positive == 0;
   all.radius = all.in_float ? static_cast<float>(wanted.radius) : wanted.radius;
   all.floor = -((all.radius * (1 + FLT_EPSILON)) + (all.in_float ? FLT_TRUE_MIN : 0));
   return method_of(work, all, std::move(index));
@@ -248,7 +258,7 @@ std::size_t index_bytes(const any_executor& exec, const any_csr_view& b) {
   any_csr_view points = b;
   std::swap(points.rows, points.cols);
   points.column_type = sparse::column_type_for(points.cols);
-  const std::int64_t segments = std::min(b.nnz, b.rows * detail::divide_up(b.cols, max_tile_cells / 2));
+  const std::int64_t segments = std::min(b.nnz, b.rows * detail::divide_up(b.cols, max_tile_cells(exec) / 2));
   const std::size_t posting_bytes =
       sizeof(std::int32_t) + 1 + (cells_per_dense_posting(exec) * sizeof(std::int16_t));
   return (2 * bytes_of(points)) + bytes_of(b) +
@@ -257,29 +267,37 @@ std::size_t index_bytes(const any_executor& exec, const any_csr_view& b) {
          bytes_of_numbers((2 * b.rows) + (16 * b.cols));
 }
 
+/// A `prepared_matrix` gets its index once the calls that went without would together have repaid it.
+bool pays(job& work, const index_recipe& recipe) {
+  const detail::matrix_cache* cache = cache_for(work, recipe);
+  const unsigned key = cache_key(work, recipe);
+  if (const auto known = cache != nullptr ? cache->find<surveyed_index>(key) : nullptr)
+    return costs_of(work, known->typical_length).saving() > 0;
+  const search_costs hoped = costs_of(work);
+  if (hoped.saving() <= (cache != nullptr ? 0 : hoped.indexing) ||
+      (cache != nullptr && !cache->would_have_paid(key, hoped.saving(), hoped.indexing)))
+    return false;
+  const auto length = if_it_fits([&] {
+    return with_search(work.exec, [&](auto run) { return run.typical_length(work.prepared.b.csr); });
+  });
+  return length && costs_of(work, *length).saving() > (cache != nullptr ? 0 : hoped.indexing);
+}
+
 std::optional<method> offer_top_k(job& work) {
   const std::optional<measure> kind = measure_of(work);
   const bool is_forced = work.prob.within.always_searches;
   if (!kind || (!is_forced && !may_pay(work))) return std::nullopt;
   const any_csr_view& a = work.prepared.a.csr;
   const index_recipe recipe = recipe_for(work, *kind);
-  const detail::matrix_cache* cache = cache_for(work, recipe);
-  const unsigned key = cache_key(work, recipe);
-  const bool is_known = cache != nullptr && cache->find<surveyed_index>(key) != nullptr;
-  if (!is_forced) {
-    const search_costs costs = costs_of(work);
-    if (costs.saving <= 0) return std::nullopt;
-    if (!is_known && !(cache != nullptr ? cache->would_have_paid(key, costs.saving, costs.index)
-                                        : costs.saving > costs.index))
-      return std::nullopt;
-  }
+  if (!is_forced && !pays(work, recipe)) return std::nullopt;
   const std::int64_t longest = sparse::longest_row(work.exec, a);
   if (longest > max_product_query_entries) return std::nullopt;
-  const std::size_t bytes = (cache == nullptr ? index_bytes(work.exec, work.prepared.b.csr) : 0) +
-                            work.min_window_bytes +
-                            (work.exec.cpu() != nullptr
-                                 ? thread_count(*work.exec.cpu()) * thread_bytes(longest, work.stages.top_k.k)
-                                 : 0);
+  const std::size_t bytes =
+      (cache_for(work, recipe) == nullptr ? index_bytes(work.exec, work.prepared.b.csr) : 0) +
+      work.min_window_bytes +
+      (work.exec.cpu() != nullptr
+           ? thread_count(*work.exec.cpu()) * thread_bytes(longest, work.stages.top_k.k)
+           : 0);
   work.memory.grow_to(2 * bytes);
   if (bytes > work.memory.room()) return std::nullopt;
 
@@ -288,7 +306,7 @@ std::optional<method> offer_top_k(job& work) {
   auto index = if_it_fits([&] { return index_for(work.exec, work, recipe); }).value_or(nullptr);
   if (!index || !index->is_usable || !suits_queries(work, queries, index->values)) return std::nullopt;
   request all = request_for(work, *kind, *index);
-  all.may_keep_nonpositive = all.floor < 0 && queries.not_positive + index->values.not_positive > 0;
+  all.are_values_positive = queries.not_positive + index->values.not_positive == 0;
   return method_of(work, all, std::move(index));
 }
 
@@ -301,5 +319,19 @@ std::optional<method> offer_distances(job& work) {
 }
 
 std::optional<method> offer_search(job& work) { return search::offer_top_k(work); }
+
+double share_left_by_search(job& work) {
+  if (!search::measure_of(work) || !search::may_pay(work)) return 1;
+  const search::search_costs costs = search::costs_of(work);
+  const double indexing = work.prepared.b.cache != nullptr ? 0 : costs.indexing;
+  if (costs.saving() <= indexing) return 1;
+  // Full rows come of a few frequent terms, which a threshold lets a search skip too.
+  constexpr double share_beside_full_rows = 0.1;
+  const double products = work.profile().products_in(work.all_rows());
+  const bool has_full_rows =
+      products >= static_cast<double>(work.all_rows().size()) * static_cast<double>(work.prob.c.csr.cols);
+  const double searching = costs.searching * (has_full_rows ? share_beside_full_rows : 1);
+  return (searching + indexing) / (products * search::step_costs_of(work).formed.sparse_product);
+}
 
 }  // namespace rowmill::spgemm

@@ -89,8 +89,8 @@ std::optional<method> offer_pruned(job& work) {
                                  stage::drop_zeros, stage::per_column, stage::top_k};
   const stage_set active = work.stages.active;
   if (!active.has(stage::threshold) || !active.within(works_with)) return std::nullopt;
-  std::optional<pruning::pair_finder> made =
-      pruning::pair_finder::make(work, less_or_zero(work.memory.room(), work.min_window_bytes));
+  std::optional<pruning::pair_finder> made = pruning::pair_finder::make(
+      work, less_or_zero(work.memory.room(), work.min_window_bytes), share_left_by_search(work));
   if (!made) return std::nullopt;
   const auto start = [finder = *std::move(made), declined_end = std::int64_t{0}](window& part) mutable {
     if (part.rows.first < declined_end) return std::unique_ptr<window_product>{};

@@ -39,6 +39,12 @@ std::unique_ptr<window_product> no_entries(window& part) {
   return std::make_unique<stored_window>(work.exec, std::move(none));
 }
 
+/// Either derives much from B, so a job has only one.
+std::optional<method> offer_pruned_or_search(job& work) {
+  std::optional<method> pruned = work.prob.within.always_searches ? std::nullopt : offer_pruned(work);
+  return pruned ? pruned : offer_search(work);
+}
+
 std::optional<method> offer_of_back_end(job& work) {
   return dispatch_executor(work.exec, [&](const auto& held) { return offer_own(held, work); });
 }
@@ -162,7 +168,7 @@ std::optional<method> offer_strips(job& work) {
 std::vector<method> methods_for(job& work) {
   std::vector<method> offered;
   for (const auto offer :
-       {offer_no_terms, offer_distances, offer_panels, offer_dense, offer_masked, offer_search, offer_pruned,
+       {offer_no_terms, offer_distances, offer_panels, offer_dense, offer_masked, offer_pruned_or_search,
         offer_strips, offer_largest, offer_of_back_end, offer_two_phase}) {
     if (std::optional<method> one = offer(work)) offered.push_back(*std::move(one));
     if (!offered.empty() && !offered.back().is_optional) break;

@@ -121,7 +121,7 @@ struct row_plans {
 
 }  // namespace
 
-std::optional<pair_finder> pair_finder::make(job& work, std::size_t bytes) {
+std::optional<pair_finder> pair_finder::make(job& work, std::size_t bytes, double rival) {
   const problem& prob = work.prob;
   const any_executor& exec = work.exec;
   const any_csr_view& a = work.prepared.a.csr;
@@ -141,7 +141,8 @@ std::optional<pair_finder> pair_finder::make(job& work, std::size_t bytes) {
       (cost::b_entry * as_real(b.nnz + b.rows)) + cost_of_sketches(as_real(b.cols), buckets);
   if (cache == nullptr) estimated_cost += sketching;
   const auto pays = [&](double products) {
-    return prob.within.always_prunes || estimated_cost <= allowed_cost(products, a.rows, b.cols);
+    return prob.within.always_prunes ||
+           estimated_cost <= std::min(allowed_cost(products, a.rows, b.cols), rival * products);
   };
   if (!pays(work.prepared.max_products())) return {};
   const double products = work.profile().products_in(work.all_rows());

@@ -31,8 +31,9 @@ struct searched_rows {
 class pair_finder {
  public:
   /// None if the options or the values allow no bound, or if it would not pay or not fit. It borrows the job,
-  /// and holds at most `bytes` while it searches.
-  static std::optional<pair_finder> make(job& work, std::size_t bytes);
+  /// and holds at most `bytes` while it searches. It must beat a `rival` that costs that share of the plain
+  /// way.
+  static std::optional<pair_finder> make(job& work, std::size_t bytes, double rival = 1);
 
   /// Takes at least the first of the rows, so that there are at most `max_pairs`.
   searched_rows find(index_range offered, std::int64_t max_pairs);

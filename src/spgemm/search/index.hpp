@@ -16,20 +16,24 @@
 
 namespace rowmill::spgemm::search {
 
-inline constexpr int max_tile_cells = 8192;
+/// On a GPU, four blocks' tiles fit an SM. On the CPU, fewer and longer segments are worth some misses of L1.
+inline int max_tile_cells(const any_executor& exec) { return exec.cpu() != nullptr ? 16384 : 8192; }
 inline constexpr int cell_granule = 64;  ///< A tile's cells are a multiple of this.
 inline constexpr int cell_bits = 16;
 inline constexpr double largest_level = INT16_MAX;  ///< What a term's largest magnitude becomes.
 
 /// Tiles of equal width, and as few as can be.
-inline int tile_cells_for(std::int64_t points) {
-  const std::int64_t tiles = std::max<std::int64_t>(detail::divide_up(points, max_tile_cells), 1);
+inline int tile_cells_for(const any_executor& exec, std::int64_t points) {
+  const std::int64_t tiles = std::max<std::int64_t>(detail::divide_up(points, max_tile_cells(exec)), 1);
   return static_cast<int>(std::max<std::int64_t>(detail::divide_up(points, tiles * cell_granule), 1)) *
          cell_granule;
 }
 
 /// A segment is dense from this share of its tile on: a vector adds so many cells in the time of one posting.
 inline int cells_per_dense_posting(const any_executor& exec) { return exec.cpu() != nullptr ? 10 : 5; }
+
+/// A point with more than so many entries for each of the query's is searched for those, and not read whole.
+inline constexpr std::int64_t max_scanned_skew = 32;
 
 struct alignas(16) segment {
   std::int64_t first = 0;  ///< Its first posting, or its first dense level.
@@ -53,7 +57,7 @@ struct index_view {
   const double* term_peaks = nullptr;  ///< The greatest magnitude of a term's.
   const std::int64_t* term_segments = nullptr;
   const segment* segments = nullptr;
-  const std::int32_t* postings = nullptr;
+  const std::int32_t* postings = nullptr;  ///< A vector may be read past the last.
   const std::int16_t* dense_levels = nullptr;
 
   // The columns that have no angle or no set, rising.

@@ -54,6 +54,25 @@ std::int64_t kernels<Executor>::count_allowed(const std::uint8_t* flags, std::in
   return allowed;
 }
 
+template <class Executor>
+double kernels<Executor>::typical_length(const any_csr_view& b) const {
+  // The pairs of sampled entries that fall into one column tell the sum of the squared lengths.
+  constexpr std::int64_t stride = 13;
+  const buffer counters{exec, b.cols, sizeof(std::int32_t)};
+  zero_bytes(exec, counters.data(), counters.bytes());
+  auto* counts = elements_of<std::int32_t>(counters);
+  const sparse::index_reader columns = sparse::columns_of(b);
+  parallel_for(
+      range_policy{exec, b.nnz / stride},
+      ROWMILL_LAMBDA(std::int64_t sample) { atomic_add(counts + columns[sample * stride], 1); });
+  double pairs = 0;
+  parallel_reduce(
+      range_policy{exec, b.cols},
+      ROWMILL_LAMBDA(std::int64_t column, double& sum) { sum += counts[column] * (counts[column] - 1.0); },
+      pairs);
+  return pairs * stride * stride / static_cast<double>(b.nnz);
+}
+
 /// A product's scale goes into its postings, and so does a cosine's norm.
 ROWMILL_FUNCTION inline line_shape shape_of(const index_recipe& recipe, const real_rows& points,
                                             std::int64_t column) {
@@ -137,7 +156,7 @@ struct index_builder {
   }
 
   void measure_tiles() const {
-    made.view.tile_cells = tile_cells_for(made.view.count);
+    made.view.tile_cells = tile_cells_for(exec, made.view.count);
     made.view.min_dense_count = made.view.tile_cells / cells_per_dense_posting(exec);
     auto* norms = make_array<double>(exec, made.tile_norms,
                                      detail::divide_up(made.view.count, made.view.tile_cells), true);
@@ -188,7 +207,8 @@ struct index_builder {
         range_policy{exec, lists.rows + 1},
         ROWMILL_LAMBDA(std::int64_t term) { term_segments[term] = is_start.before(terms.bounds[term]); });
     auto* segments = make_array<segment>(exec, made.segments, starts.count);
-    auto* postings = make_array<std::int32_t>(exec, made.postings, lists.nnz);
+    auto* postings = make_array<std::int32_t>(exec, made.postings, lists.nnz + cell_granule);
+    zero_bytes(exec, postings + lists.nnz, cell_granule * sizeof(std::int32_t));
     const std::int64_t nnz = lists.nnz;
     sparse::for_each_entry(
         exec, terms.bounds, 0, nnz, ROWMILL_LAMBDA(std::int64_t term, std::int64_t entry) {

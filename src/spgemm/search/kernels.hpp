@@ -19,6 +19,10 @@ struct kernels {
 
   [[nodiscard]] std::int64_t count_allowed(const std::uint8_t* flags, std::int64_t count) const;
 
+  /// About how many entries the column of one of B's entries has. The best points of a product tend to be as
+  /// long.
+  [[nodiscard]] double typical_length(const any_csr_view& b) const;
+
   /// Fills an index from B and its transpose, which it borrows.
   void build(point_index& index, const any_csr_view& b, const any_csr_view& points,
              const index_recipe& recipe) const;
@@ -36,7 +40,10 @@ extern template struct kernels<cuda_executor>;
 /// What each of the CPU's threads holds for it.
 std::size_t thread_bytes(std::int64_t longest_query, std::int64_t k);
 
-/// Searches the request's rows. The CPU sorts a row's best k by column; all else is in no order.
+inline constexpr std::int64_t max_gpu_sorted_k = 256;
+
+/// Searches the request's rows. A row's best k are sorted by column, on a GPU up to that k. All else is in no
+/// order.
 void run(const cpu_executor& exec, const request& all, const window_patterns& window,
          const search_output& out);
 void run(const cuda_executor& exec, const request& all, const window_patterns& window,

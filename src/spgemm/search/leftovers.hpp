@@ -69,8 +69,10 @@ ROWMILL_FUNCTION void offer_points_apart(const request& all, std::int64_t row, T
 
 template <class Team>
 ROWMILL_FUNCTION void offer_leftovers(const request& all, std::int64_t row, Team& team) {
-  if (all.may_keep_nonpositive) offer_nonpositive_sums(all, row, team);
-  if (!is_distance(all.kind)) return;
+  if (!is_distance(all.kind)) {
+    if (all.floor < 0 && !all.are_values_positive) offer_nonpositive_sums(all, row, team);
+    return;
+  }
   if (all.plans[row].shape.size == 0) offer_twins(all, team);
   offer_points_apart(all, row, team);
 }

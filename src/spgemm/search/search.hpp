@@ -39,7 +39,11 @@ struct term_weight {
   /// `Clamps` is for Manhattan's minimum.
   template <bool Clamps>
   [[nodiscard]] ROWMILL_FUNCTION std::int32_t of(std::int32_t posting) const {
+#ifdef __CUDA_ARCH__
+    const std::int32_t term = __mulhi(weight, posting);
+#else
     const auto term = static_cast<std::int32_t>((std::int64_t{weight} * posting) >> 32);
+#endif
     return (Clamps ? (term < 0 ? 0 : term < most ? term : most) : term) + bias;
   }
 };
@@ -105,7 +109,7 @@ struct request {
   std::int64_t k = 0;        ///< 0 for all that reach the floor.
   double floor = -HUGE_VAL;  ///< The bar of a row that has fewer.
   double radius = HUGE_VAL;
-  bool may_keep_nonpositive = false;  ///< Of a product's sums.
+  bool are_values_positive = false;  ///< In both operands.
 
   index_range rows;
   const query_plan* plans = nullptr;
@@ -168,7 +172,7 @@ struct request {
           ((fmin(bar, FLT_MAX) * (1 - margin)) - 0x1p-140) / (alpha * stages.weights.rows[rows.first + row]);
       if (!(least > 0)) return {};
       if (kind == measure::sum)
-        return in_units(least, least * stages.weights.shrink * alpha * stages.weights.rows[rows.first + row]);
+        return in_units(least, least * stages.weights.shrink * stages.weights.rows[rows.first + row]);
       const score_parameters& given = stages.score.parameters;
       const double squares = stages.score.rows.squares[rows.first + row];
       if (kind == measure::cosine_score) return in_units(least * sqrt(squares), least * given.shrink);
@@ -191,6 +195,13 @@ struct request {
     return position < index.count &&
            (!stages.active.has(stage::allow) ||
             stages.allow.for_row<double>(rows.first + row)(index.column_at(position), 0.0));
+  }
+
+  [[nodiscard]] ROWMILL_FUNCTION bool passes_position(std::int64_t row, std::int64_t position) const {
+    if (!stages.active.has(stage::band) && !stages.active.has(stage::mask)) return true;
+    const std::int64_t column = index.column_at(position);
+    return (!stages.active.has(stage::band) || stages.band.for_row<double>(rows.first + row)(column, 0.0)) &&
+           (!stages.active.has(stage::mask) || stages.mask.for_row<double>(rows.first + row)(column, 0.0));
   }
 
   /// `match(visit)` calls `visit(query's entry, point's entry)` for the shared positions, in rising order.
