@@ -7,6 +7,9 @@ array([[1., 8.],
        [0., 9.]])
 """
 
+from importlib import import_module as _import_module
+from types import ModuleType as _ModuleType
+
 from . import batched, columns
 from ._blocks import multiply_in_blocks, triple_product_in_blocks
 from ._devices import devices, release_memory
@@ -37,3 +40,10 @@ __all__ = [
     "triple_product_in_blocks",
     "within",
 ]
+
+
+def __getattr__(name: str) -> _ModuleType:
+    """`rowmill.sklearn` imports scikit-learn, so it waits until it is used."""
+    if name != "sklearn":
+        raise AttributeError(f"module 'rowmill' has no attribute {name!r}")
+    return _import_module("rowmill.sklearn")

@@ -46,7 +46,7 @@ def test_one_file_gives_neighbours_among_the_others(device):
 def test_a_table_lists_the_nearest_first():
     Path("r.csv").write_text(RATINGS)
     run("nearest", "r.csv", "--transpose", "-k", 2, "--metric", "manhattan", "-o", "c.csv")
-    assert Path("c.csv").read_text().split()[1:3] == ["jam,tea,1", "jam,rye,6"]
+    assert Path("c.csv").read_text().split()[1:3] == ["jam,tea,1,1", "jam,rye,6,2"]
 
 
 def test_scales_and_shrink(device):
@@ -63,7 +63,7 @@ def test_allow_goes_by_labels():
     Path("r.csv").write_text(RATINGS)
     Path("stock.csv").write_text("item,shop,count\ntea,north,2\nrye,north,0\n")
     run("multiply", "r.csv", "--transpose-a", "--allow", "stock.csv", "-o", "c.csv")
-    assert Path("c.csv").read_text().split()[1:] == ["jam,tea,9", "tea,tea,9"]
+    assert Path("c.csv").read_text().split()[1:] == ["jam,tea,9,1", "tea,tea,9,1"]
 
 
 def test_refusals():

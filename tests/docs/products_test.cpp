@@ -7,6 +7,7 @@
 #include <rowmill/sparse/check.hpp>
 #include <rowmill/sparse/multiply.hpp>
 #include <rowmill/sparse/multiply_dense.hpp>
+#include <rowmill/sparse/neighbours.hpp>
 #include <rowmill/sparse/plan.hpp>
 #include <rowmill/sparse/prepared_matrix.hpp>
 #include <rowmill/sparse/random.hpp>
@@ -213,6 +214,19 @@ TEST_F(manual_of_products, forms_triple_products) {
   plan.run(a.values(), p.values(), c.values());
   EXPECT_TRUE(matrices_equal(coarse, rowmill::multiply(exec, r, rowmill::multiply(exec, a, p))));
   EXPECT_TRUE(matrices_equal(c.view(exec), galerkin));
+}
+
+TEST_F(manual_of_products, finds_neighbours) {
+  const auto documents = example(1);
+  const auto& queries = documents;
+  std::array<bool, 40> in_stock{};
+  in_stock[7] = true;
+  const rowmill::prepared_matrix index{exec, documents};
+  const auto best = rowmill::nearest(exec, queries, index, 3, {.metric = rowmill::metric_kind::cosine});
+  const auto graph = rowmill::within(exec, std::nullopt, documents, 2.5, {.allow = in_stock});
+  EXPECT_EQ(best.indices()(5, 0), 5);
+  EXPECT_GT(graph.nnz(), 0);
+  EXPECT_LT(graph.nnz(), 40);
 }
 
 TEST_F(manual_of_products, reads_and_writes) {

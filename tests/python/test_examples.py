@@ -1,7 +1,7 @@
 """The examples in docstrings run, and print what they show."""
 
 import doctest
-import importlib
+import importlib.util
 import pkgutil
 
 import numpy as np
@@ -13,6 +13,8 @@ NAMES = {"np": np, "sp": sp, "rowmill": rowmill}
 
 def test_docstrings():
     found = (module.name for module in pkgutil.walk_packages(rowmill.__path__, "rowmill."))
+    if not importlib.util.find_spec("sklearn"):
+        found = (name for name in list(found) if name != "rowmill.sklearn")
     outcomes = [
         doctest.testmod(importlib.import_module(name), extraglobs=NAMES) for name in ["rowmill", *found]
     ]

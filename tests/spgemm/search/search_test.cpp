@@ -23,22 +23,22 @@ constexpr spgemm::context always_searches{.always_searches = true};
 enum class values_like { ones, weights, either_sign };
 
 /// Low features are common enough for dense segments, and light enough to be skipped.
-host_matrix documents(std::int64_t count, std::int64_t features, std::uint64_t length, values_like kind,
+host_matrix documents(std::int64_t count, std::int64_t width, std::uint64_t length, values_like kind,
                       type_id type, std::uint64_t seed) {
   std::mt19937_64 random{seed};
   std::uniform_real_distribution<double> uniform;
-  row_entries rows(count);
-  for (auto& row : rows) {
+  row_entries made(count);
+  for (auto& row : made) {
     std::map<std::int64_t, double> drawn;
     for (auto left = random() % (2 * length); left > 0; --left) {
-      const double feature = std::pow(static_cast<double>(features), uniform(random));
+      const double feature = std::pow(static_cast<double>(width), uniform(random));
       const double weight = std::log(feature + 0.1) *
                             (kind == values_like::weights ? 1 + uniform(random) : uniform(random) - 0.4);
       drawn[static_cast<std::int64_t>(feature) - 1] = kind == values_like::ones ? 1 : weight;
     }
     row.assign(drawn.begin(), drawn.end());
   }
-  return from_rows(features, rows, type);
+  return from_rows(width, made, type);
 }
 
 /// The search must offer itself, and give the bits of the other methods, which the seeded cases hold to the
