@@ -285,8 +285,8 @@ TEST_P(c_products, name_the_cause_of_a_failure_and_give_no_result) {
   refuses(good, ROWMILL_INVALID_ARGUMENT, "struct_size of the options is 8");
   options_.alpha.real = 2;
   refuses(good, ROWMILL_INVALID_ARGUMENT, "the fields of alpha do not match its type");
-  options_.semiring = 5;
-  refuses(good, ROWMILL_INVALID_ARGUMENT, "no semiring number 5");
+  options_.semiring = 99;
+  refuses(good, ROWMILL_INVALID_ARGUMENT, "no semiring number 99");
   options_.top_k = -1;
   refuses(good, ROWMILL_INVALID_ARGUMENT, "top_k");
   options_.memory_limit = 1;

@@ -55,6 +55,8 @@ struct plain_sums {
       using value = typename Semiring::value_type;
       zero = bits_of(Semiring::zero());
       add = [=](value_bits& sum, std::int64_t a_entry, std::int64_t b_entry) {
+        // This runs after the dispatch has ended.
+        const bound_operators bound{operators_of(how.semiring)};
         const value term = Semiring::reads_values ? Semiring::multiply(value_in<value>(scales, a_entry),
                                                                        value_in<value>(factors, b_entry))
                                                   : Semiring::multiply({}, {});
