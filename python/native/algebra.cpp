@@ -78,7 +78,11 @@ any_scalar scalar_from(nb::handle number) {
 }
 
 multiply_options with_matrices(const nb::dict& given) {
-  return options_from(given, [](nb::handle matrix) { return nb::cast<const held_csr&>(matrix).view; });
+  return options_from(
+      given, [](nb::handle matrix) { return nb::cast<const held_csr&>(matrix).view; },
+      [](nb::handle /*vector*/) -> optional_vector_view {
+        throw nb::type_error("this call takes no vector as an option");
+      });
 }
 
 any_csr_view graph_in(any_csr_view matrix) {
