@@ -22,9 +22,9 @@ Row = dict[str, str]
 
 
 def timed(call: Callable[[], Any], rounds: int = 2) -> tuple[float, Any]:
-    """The least of a few runs, or of more if they are brief."""
+    """The least of so many runs; and if they are brief, of three to twenty."""
     times: list[float] = []
-    while len(times) < rounds or (sum(times) < 0.1 and len(times) < 20):
+    while len(times) < max(rounds, 3 if min(times, default=0) < 0.3 and sum(times) < 0.6 else 0) or (sum(times) < 0.03 and len(times) < 20):
         start = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - start)
@@ -53,7 +53,7 @@ def race(
 
 
 def row_sums(c: Any) -> Any:
-    """Of the values above the threshold, which ties and rounding at it leave alone."""
+    """They do not depend on how ties are broken."""
     return np.asarray(c.sum(axis=1)).ravel()
 
 
@@ -203,15 +203,15 @@ def main() -> None:
     given = parser.parse_args()
     inputs = {name: neighbour_inputs.make(name, given.gcide) for name in given.inputs}
     for table in filter(find_spec, given.tables.split(",")):
-        rows = [
+        rows = (
             {table: Path(name).name.partition(".")[0], **row}
             for name, x in inputs.items()
             for row in TABLES[table](x, given)
-        ]
-        if rows:
-            for cells in (rows[0].keys(), ["---"] * len(rows[0]), *(row.values() for row in rows)):
+        )
+        for number, row in enumerate(rows):
+            for cells in (row.keys(), ["---"] * len(row), row.values())[2 if number else 0 :]:
                 print("|", " | ".join(cells), "|", flush=True)
-            print()
+        print()
 
 
 if __name__ == "__main__":

@@ -84,7 +84,7 @@ struct summation {
   std::int64_t (*add_row)(const window_patterns&, const window_values&, std::int64_t, Value*);
 
   // Beside filters.
-  decltype(&cpu::scan_past_bar<Value, score_kind::dot>) scan_past_bar = nullptr;
+  decltype(&cpu::scan_past_bar<baseline_level, Value, score_kind::dot>) scan_past_bar = nullptr;
   decltype(&cpu::offer_past_bar<Value, score_kind::dot>) offer_past_bar = nullptr;
 };
 
@@ -151,7 +151,7 @@ void keep_largest(const cpu_executor& exec, const window_patterns& window, const
     return dispatch_bar(request.filters->stages, window.value_type, [&]<class Real, score_kind Kind>() {
       using marking = marking_plus_times<Real>;
       const auto scan = cpu::dispatch_level(vector_level_of(exec), []<class Level>(Level) {
-        return cpu::compiled<Level, cpu::scan_past_bar<Real, Kind>>;
+        return cpu::compiled<Level, cpu::scan_past_bar<Level, Real, Kind>>;
       });
       cpu::keep_largest_of<Real>(
           exec, window, values, request, out,

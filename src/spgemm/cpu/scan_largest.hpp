@@ -13,6 +13,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "spgemm/cpu/bit_lists.hpp"
 #include "spgemm/cpu/ranking.hpp"
 #include "spgemm/cpu/vector_levels.hpp"
 #include "spgemm/methods/selection_bar.hpp"
@@ -84,12 +85,15 @@ template <class Real>
 }
 
 /// Top-k of sums of `marking_plus_times` beside filters, in one pass that also clears them.
-template <class Real, score_kind Kind>
+template <class Level, class Real, score_kind Kind>
 ROWMILL_LEAF void scan_past_bar(Real* sums, std::int64_t columns, const window_filters& filters,
                                 std::int64_t row, ranking<Real>& best) {
   using bits = std::conditional_t<sizeof(Real) == 8, std::uint64_t, std::uint32_t>;
   const Real no_terms = marking_plus_times<Real>::zero();
   selection_bar<Real, Kind> bar{filters.stages, filters.first_row + row};
+  const epilogue& stages = filters.stages;
+  const bool reads_flags =
+      stages.active.has(stage::allow) && !stages.allow.is_transposed && filters.labels.count == 0;
   for (std::int64_t first = 0; first < columns; first += word_bits) {
     std::uint64_t hopeful = 0;
     const auto mark = [&](std::uint64_t count) __attribute__((always_inline)) {
@@ -100,6 +104,13 @@ ROWMILL_LEAF void scan_past_bar(Real* sums, std::int64_t columns, const window_f
       }
     };
     first + word_bits <= columns ? mark(word_bits) : mark(columns - first);
+    // Few allowed columns make a low bar, which many others pass.
+    if (reads_flags && first + word_bits <= columns) {
+      std::uint8_t raised[word_bits];
+      for (int at = 0; at < word_bits; ++at)
+        raised[at] = stages.allow.flags[first + at] != 0 ? raised_flag : 0;
+      hopeful &= Level::pack_flags(raised);
+    }
     for (; hopeful != 0; hopeful &= hopeful - 1) {
       const auto column = static_cast<std::int32_t>(first + std::countr_zero(hopeful));
       if (bar.excludes(sums[column], column)) continue;

@@ -1,5 +1,6 @@
 // The CPU's search: a thread takes a query through the tiles. See search/search.hpp.
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <deque>
 #include <span>
@@ -107,6 +108,39 @@ class query_table {
   sparse::index_reader columns_{};
 };
 
+/// Where `allow` leaves few of the indexed points, most cells that reach the demand are of others, so the
+/// scan gets a bit for each position. It gets none where setting them would cost more than it saves.
+void mark_allowed_positions(const cpu_executor& exec, const request& all,
+                            scratch_array<std::uint64_t>& bits) {
+  constexpr std::int64_t samples = 256;
+  constexpr std::int64_t min_points_per_allowed = 3;
+  constexpr std::int64_t max_allowed_per_query = 8000;
+  const index_view& index = all.index;
+  const std::uint8_t* flags = all.stages.allow.flags;
+  const std::int64_t count = index.points.bounds.rows;
+  if (!all.stages.active.has(stage::allow) || all.stages.allow.is_transposed || index.count < count) return;
+  std::int64_t sampled = 0;
+  for (std::int64_t sample = 0; sample < samples; ++sample)
+    sampled += flags[sample * count / samples] != 0 ? 1 : 0;
+  if (sampled * count / samples >
+      std::min(count / min_points_per_allowed, max_allowed_per_query * all.rows.size()))
+    return;
+
+  bits = {exec, detail::divide_up(count, index.tile_cells) * (index.tile_cells / cell_granule)};
+  std::ranges::fill(bits, 0);
+  for (std::int64_t first = 0; first < count; first += cell_granule) {
+    std::array<std::uint8_t, cell_granule> raised{};
+    const std::int64_t length = std::min<std::int64_t>(cell_granule, count - first);
+    for (std::int64_t at = 0; at < length; ++at) raised[at] = flags[first + at] != 0 ? cpu::raised_flag : 0;
+    std::uint64_t word = cpu::baseline_level::pack_flags(raised.data());
+    if (index.positions == nullptr) bits[first / cell_granule] = std::exchange(word, 0);
+    for (; word != 0; word &= word - 1) {
+      const std::int32_t position = index.positions[first + std::countr_zero(word)];
+      bits[position / cell_granule] |= std::uint64_t{1} << (position % cell_granule);
+    }
+  }
+}
+
 std::int64_t waiting_for(std::int64_t k) { return (waiting_per_place * k) + min_waiting; }
 
 /// One thread's. It is the `Team` of leftovers.hpp.
@@ -114,10 +148,12 @@ class alignas(2 * cpu::cache_line) searcher {
  public:
   static constexpr int size = 1;
 
-  searcher(const cpu_executor& exec, const request& all, const search_output& out, std::int64_t longest_query)
+  searcher(const cpu_executor& exec, const request& all, const search_output& out, std::int64_t longest_query,
+           std::span<const std::uint64_t> allowed)
       : all_{all},
         index_{all.index},
         out_{out},
+        allowed_{allowed},
         leaves_{leaves_for(vector_level_of(exec), all.kind == measure::manhattan)},
         cells_{exec, index_.tile_cells},
         terms_{exec, longest_query},
@@ -271,6 +307,7 @@ class alignas(2 * cpu::cache_line) searcher {
     std::int32_t* cells = cells_.data();
     leaves_.add_postings(work.sparse, cells);
     skipping_cost_ = 0;
+    const std::uint64_t* allowed = allowed_.empty() ? nullptr : allowed_.data() + (first / cell_granule);
     if (work.dense.empty() && work.postings * scanned_cells_per_posting < index_.tile_cells) {
       const std::int32_t wanted = std::max(least - work.skipped, 1);
       int count = 0;
@@ -278,7 +315,9 @@ class alignas(2 * cpu::cache_line) searcher {
         for (const std::int32_t posting : part.postings()) {
           const auto cell = static_cast<std::uint16_t>(posting);
           hits_[count] = {cell, std::exchange(cells[cell], 0)};
-          count += hits_[count].sum >= wanted ? 1 : 0;
+          const std::uint64_t is_allowed =
+              allowed != nullptr ? allowed[cell / cell_granule] >> (cell % cell_granule) : 1;
+          count += static_cast<int>(is_allowed & (hits_[count].sum >= wanted ? 1U : 0U));
         }
       }
       consider_hits(work, first, count);
@@ -289,7 +328,8 @@ class alignas(2 * cpu::cache_line) searcher {
         const auto end = static_cast<int>(std::min<std::int64_t>(from + run, index_.tile_cells));
         const std::int32_t wanted =
             std::max(demand_.among(index_, first + from, end - from) - work.skipped, 1);
-        consider_hits(work, first, leaves_.scan(work.dense, cells, from, end, wanted, hits_.data()));
+        consider_hits(work, first,
+                      leaves_.scan(work.dense, cells, {from, end, wanted, allowed}, hits_.data()));
         from = end;
       }
     }
@@ -398,6 +438,7 @@ class alignas(2 * cpu::cache_line) searcher {
   const request& all_;
   const index_view& index_;
   search_output out_;
+  std::span<const std::uint64_t> allowed_;
   search_leaves leaves_;
   scratch_array<std::int32_t> cells_;  // All 0 between tiles.
   scratch_array<query_term> terms_;
@@ -448,8 +489,10 @@ void run(const cpu_executor& exec, const request& all, const window_patterns& wi
   const int threads = thread_count(exec);
   const int workers = static_cast<int>(std::min<std::int64_t>(cpu::workers_for(work, threads), rows));
   const scratch_array<cpu::task_queue> queues{exec, workers};
+  scratch_array<std::uint64_t> allowed;
+  mark_allowed_positions(exec, all, allowed);
   std::deque<searcher> searchers;
-  for (int worker = 0; worker < workers; ++worker) searchers.emplace_back(exec, all, out, longest);
+  for (int worker = 0; worker < workers; ++worker) searchers.emplace_back(exec, all, out, longest, allowed);
   const auto tasks = static_cast<int>(
       std::min<double>({(work / work_per_task) + (16.0 * workers), static_cast<double>(rows), 1 << 24}));
   cpu::team{threads, workers, queues.data()}.run(tasks, [&](int worker, int task) {

@@ -76,11 +76,19 @@ ROWMILL_LEAF void add_postings(std::span<const tile_part> parts, std::int32_t* _
   add();
 }
 
+/// Some cells of a tile.
+struct cell_run {
+  int first;
+  int end;
+  std::int32_t wanted;
+  const std::uint64_t* allowed;  ///< A bit for each cell of the tile, or null for all.
+};
+
 /// Adds the dense parts to some cells, lists those that reach `wanted`, and clears all. Returns how many it
 /// listed.
 template <class Level, bool Clamps>
-ROWMILL_LEAF int scan_cells(std::span<const tile_part> dense, std::int32_t* cells, int from, int end,
-                            std::int32_t wanted, cell_sum* hits) {
+ROWMILL_LEAF int scan_cells(std::span<const tile_part> dense, std::int32_t* cells, cell_run run,
+                            cell_sum* hits) {
   constexpr int lanes = Level::lanes;
   constexpr int vectors = cell_granule / lanes;
   // The terms' biases cover the rounding of so many additions in float.
@@ -89,10 +97,11 @@ ROWMILL_LEAF int scan_cells(std::span<const tile_part> dense, std::int32_t* cell
   using reals = typename vector_of<float, lanes>::type;
   std::int32_t bias = 0;
   for (const tile_part& part : dense) bias += part.weight.bias + 1;
-  const std::int32_t above = wanted - bias - 1;
+  const std::int32_t above = run.wanted - bias - 1;
 
   cell_sum* next = hits;
-  for (int first = from; first < end; first += cell_granule) {
+  for (int first = run.first; first < run.end; first += cell_granule) {
+    const std::uint64_t allowed = run.allowed != nullptr ? run.allowed[first / cell_granule] : UINT64_MAX;
     sums own[vectors];
 #pragma GCC unroll 16
     for (int at = 0; at < vectors; ++at) {
@@ -100,7 +109,7 @@ ROWMILL_LEAF int scan_cells(std::span<const tile_part> dense, std::int32_t* cell
       std::memcpy(&own[at], cells + first + (at * lanes), sizeof zeros);
       std::memcpy(cells + first + (at * lanes), &zeros, sizeof zeros);
     }
-    for (std::size_t done = 0; done < dense.size(); done += max_float_terms) {
+    for (std::size_t done = 0; done < dense.size() && allowed != 0; done += max_float_terms) {
       reals added[vectors]{};
       for (const tile_part& part : dense.subspan(done, std::min(max_float_terms, dense.size() - done))) {
         const float weight = static_cast<float>(part.weight.weight) * (1.0F / (1 << cell_bits));
@@ -120,17 +129,21 @@ ROWMILL_LEAF int scan_cells(std::span<const tile_part> dense, std::int32_t* cell
 #pragma GCC unroll 16
       for (int at = 0; at < vectors; ++at) own[at] += __builtin_convertvector(added[at], sums);
     }
-    sums peaks = own[0];
+    if (run.allowed == nullptr) {
+      sums peaks = own[0];
 #pragma GCC unroll 16
-    for (int at = 1; at < vectors; ++at) peaks = own[at] > peaks ? own[at] : peaks;
-    if (Level::lanes_above(typename Level::keys(peaks), above) == 0) continue;
-    std::int32_t found[cell_granule];
+      for (int at = 1; at < vectors; ++at) peaks = own[at] > peaks ? own[at] : peaks;
+      if (Level::lanes_above(typename Level::keys(peaks), above) == 0) continue;
+    }
     std::uint64_t reaching = 0;
 #pragma GCC unroll 16
-    for (int at = 0; at < vectors; ++at) {
-      std::memcpy(found + (at * lanes), &own[at], sizeof peaks);
+    for (int at = 0; at < vectors; ++at)
       reaching |= std::uint64_t{Level::lanes_above(typename Level::keys(own[at]), above)} << (at * lanes);
-    }
+    reaching &= allowed;
+    if (reaching == 0) continue;
+    std::int32_t found[cell_granule];
+#pragma GCC unroll 16
+    for (int at = 0; at < vectors; ++at) std::memcpy(found + (at * lanes), &own[at], sizeof(sums));
     for (; reaching != 0; reaching &= reaching - 1)
       *next++ = {first + std::countr_zero(reaching), found[std::countr_zero(reaching)] + bias};
   }

@@ -98,7 +98,9 @@ class block_results {
 
   /// Its code is long, and seldom needed beside the tiles'.
   __device__ __noinline__ void offer(std::int64_t column, claim own) {
-    const result found = column >= 0 ? weigh(all_, row_, column, overlap_with(column), own) : result{};
+    const result found = column >= 0 && all_.allows_column(row_, column)
+                             ? weigh(all_, row_, column, overlap_with(column), own)
+                             : result{};
     const bool enters = found.column >= 0 && (worst_.column < 0 || found.precedes(worst_));
     const int slot = enters ? atomicAdd(&entrants_.count, 1) : 0;
     if (enters) {

@@ -99,9 +99,15 @@ std::shared_ptr<const surveyed_index> index_for(const any_executor& exec, const 
 }
 
 bool repays_own_index(job& work) {
-  constexpr double min_searching_per_indexing = 10;
   const search_costs costs = costs_of(work);
-  return costs.searching > min_searching_per_indexing * costs.indexing;
+  const any_csr_view& b = work.prepared.b.csr;
+  const double for_lines =
+      costs.indexing * static_cast<double>(b.rows + b.cols) / static_cast<double>(b.nnz + b.rows + b.cols);
+  if (costs.searching < 2 * for_lines) return false;
+  const std::int64_t allowed =
+      with_search(work.exec, [&](auto run) { return run.count_allowed(work.stages.allow.flags, b.cols); });
+  const double share = static_cast<double>(allowed) / static_cast<double>(b.cols);
+  return costs.searching * (1 - share) > 2 * (for_lines + (share * costs.indexing));
 }
 
 /// An index of the allowed points alone is smaller, but serves one call.

@@ -47,8 +47,9 @@ struct index_view {
 
   // The points that are indexed, by position.
   std::int64_t count = 0;
-  const std::int64_t* order = nullptr;  ///< Null if positions are columns.
-  const double* keys = nullptr;         ///< Rising; of equal ones the lower column first. Null if all are 0.
+  const std::int64_t* order = nullptr;      ///< Null if positions are columns.
+  const std::int32_t* positions = nullptr;  ///< The inverse of `order`.
+  const double* keys = nullptr;  ///< Rising; of equal ones the lower column first. Null if all are 0.
 
   int tile_cells = 0;
   int min_dense_count = 0;
@@ -97,7 +98,8 @@ struct point_index {
   index_view view;
   std::optional<any_csr> points;  ///< Unless the caller's matrix serves.
   std::optional<any_csr> groups;
-  buffer shapes, keys, tile_norms, term_peaks, term_segments, segments, postings, dense_levels, undefined;
+  buffer shapes, positions, keys, tile_norms, term_peaks, term_segments, segments, postings, dense_levels,
+      undefined;
 };
 
 }  // namespace rowmill::spgemm::search

@@ -47,10 +47,20 @@ value_survey kernels<Executor>::survey_scales(const any_csr_view& matrix, line_w
 
 template <class Executor>
 std::int64_t kernels<Executor>::count_allowed(const std::uint8_t* flags, std::int64_t count) const {
+  // A byte counts a run, so that the CPU adds whole vectors.
+  static constexpr int run = sparse::is_gpu<Executor> ? 4 : 192;
   std::int64_t allowed = 0;
   parallel_reduce(
-      range_policy{exec, count},
-      ROWMILL_LAMBDA(std::int64_t at, std::int64_t& sum) { sum += flags[at] != 0 ? 1 : 0; }, allowed);
+      range_policy{exec, detail::divide_up(count, run)},
+      ROWMILL_LAMBDA(std::int64_t part, std::int64_t& sum) {
+        const std::uint8_t* own = flags + (part * run);
+        const std::int64_t length = count - (part * run) < run ? count - (part * run) : run;
+        std::uint8_t found = 0;
+        for (std::int64_t at = 0; at < length; ++at)
+          found = static_cast<std::uint8_t>(found + (own[at] != 0 ? 1 : 0));
+        sum += found;
+      },
+      allowed);
   return allowed;
 }
 
@@ -147,6 +157,12 @@ struct index_builder {
         line_kernels<Executor>{exec}.group_by_tilt({.squares = is_indexed, .tilts = unordered}, count);
     const auto* order = view.order = static_cast<const std::int64_t*>(made.groups->view().columns);
     if (allowed != nullptr) view.count = kernels<Executor>{exec}.count_allowed(allowed, count);
+    auto* positions = make_array<std::int32_t>(exec, made.positions, count);
+    view.positions = positions;
+    parallel_for(
+        range_policy{exec, count}, ROWMILL_LAMBDA(std::int64_t position) {
+          positions[order[position]] = static_cast<std::int32_t>(position);
+        });
     if (!has_keys) return;
     auto* keys = make_array<double>(exec, made.keys, view.count);
     view.keys = keys;

@@ -49,6 +49,12 @@ ROWMILL_FUNCTION void offer_points_apart(const request& all, std::int64_t row, T
 
   std::int64_t batch = all.k + 1;
   for (std::int64_t step = 0; step < steps;) {
+    if constexpr (Team::size == 1) {
+      // A few at a time, since the walk may be about to end.
+      constexpr std::int64_t max_passed = 64;
+      const std::int64_t last = std::min(step + max_passed, steps - 1);
+      while (step < last && !all.allows_column(row, column_at(step))) ++step;
+    }
     const double key = follows_keys ? index.key_at(position_at(step)) : 0;
     const double merit = -distance_apart(all.kind, query, key);
     if (merit < team.bar()) return;

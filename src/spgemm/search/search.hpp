@@ -190,11 +190,14 @@ struct request {
     return in_units(share * size, share);
   }
 
+  [[nodiscard]] ROWMILL_FUNCTION bool allows_column(std::int64_t row, std::int64_t column) const {
+    return !stages.active.has(stage::allow) || stages.allow.for_row<double>(rows.first + row)(column, 0.0);
+  }
+
   /// Cheap enough to ask of every cell that reaches the demand.
   [[nodiscard]] ROWMILL_FUNCTION bool allows(std::int64_t row, std::int64_t position) const {
     return position < index.count &&
-           (!stages.active.has(stage::allow) ||
-            stages.allow.for_row<double>(rows.first + row)(index.column_at(position), 0.0));
+           (!stages.active.has(stage::allow) || allows_column(row, index.column_at(position)));
   }
 
   [[nodiscard]] ROWMILL_FUNCTION bool passes_position(std::int64_t row, std::int64_t position) const {
