@@ -145,6 +145,7 @@ def against_torch(x: sp.csr_matrix, given: argparse.Namespace) -> Iterator[Row]:
         torch.cuda.synchronize()
         return distances
 
+    theirs("cosine", 1)  # PyTorch's first calls load their kernels.
     has_entries = np.diff(spread(x, given.queries).indptr) > 0
     for metric in ("cosine", "euclidean"):
         scale = 1 if metric == "cosine" else float(norms.max())

@@ -53,14 +53,14 @@ inline constexpr step_costs cpu_costs{.formed = {3, 0.9, 0.9},
 inline constexpr step_costs gpu_costs{.formed = {0.018, 0.0018, 0.018},
                                       .fused = {0.018, 0.0015, 0.012},
                                       .score = 1.4,
-                                      .postings = {0.003, 0.001, 0.0005},
+                                      .postings = {0.003, 0.0015, 0.0005},
                                       .start = 500'000,
                                       .indexed_entry = 0.5,
                                       .scanned_cell = 0,
                                       .query = 70,
                                       .tile = 8,
                                       .tile_term = 0.05,
-                                      .verified_pair = 2.5,
+                                      .verified_pair = 6,
                                       .verified_entry = 0.04};
 
 inline const step_costs& step_costs_of(const job& work) {
@@ -96,12 +96,14 @@ inline search_costs costs_of(job& work, double point_entries = 0) {
   const bool fuses = k <= max_fused_k && products * fused_cells_per_product >= cells &&
                      !work.stages.active.has(stage::weights);
   const double tiles = std::ceil(real(b.cols) / max_tile_cells(work.exec));
-  // A short query is looked up in a long point.
+  // A threshold is a bar from the first tile on, which lets more terms be skipped.
+ const double read_share = work.stages.active.has(stage::threshold) && work.stages.threshold.real > 0 ? 0.6 : 1;
+ // A short query is looked up in a long point.
   const double verified = std::min(std::max(point_entries, real(b.nnz) / real(b.cols)),
                                    max_scanned_skew * real(a.nnz) / real(a.rows));
   return {(fuses ? each.fused : each.formed).of(products, cells) *
               (work.stages.active.has(stage::score) ? each.score : 1),
-          each.start + each.postings.of(products, cells) + std::min(each.scanned_cell * cells, products) +
+          each.start + (read_share * each.postings.of(products, cells)) + std::min(each.scanned_cell * cells, products) +
               (each.query * real(a.rows)) +
               (tiles * ((each.tile * real(a.rows)) + (each.tile_term * real(a.nnz)))) +
               (real(a.rows) * real(k) * (each.verified_pair + (each.verified_entry * verified))),
