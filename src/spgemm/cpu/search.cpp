@@ -22,7 +22,7 @@ constexpr std::int64_t waiting_per_place = 6;
 constexpr std::int64_t min_waiting = 64;
 
 /// A tile with fewer postings than one for so many cells is read back through them, and not scanned.
-constexpr int scanned_cells_per_posting = 32;
+constexpr int scanned_cells_per_posting = 48;
 
 /// Skipped terms may make up a share of the demand. The greater it is, the more cells reach the rest, so it
 /// rises only while those cost far less than is spared.
@@ -34,6 +34,9 @@ constexpr double skipped_share_fall = 0.9;
 /// In postings, and about ten times too high to that end.
 constexpr double postings_per_candidate = 2000;
 constexpr double postings_per_lookup = 70;
+
+/// Up to so many entries a query has cells of 16 bits. Each entry makes them one unit in 16,384 less sharp.
+constexpr std::int64_t max_narrow_entries = 24;
 
 /// The demand is taken anew for each so many cells.
 constexpr int demand_cells = 4096;
@@ -154,8 +157,9 @@ class alignas(2 * cpu::cache_line) searcher {
         index_{all.index},
         out_{out},
         allowed_{allowed},
-        leaves_{leaves_for(vector_level_of(exec), all.kind == measure::manhattan)},
-        cells_{exec, index_.tile_cells},
+        narrow_{exec, index_.tile_cells, all.kind == measure::manhattan},
+        wide_{exec, longest_query > max_narrow_entries ? index_.tile_cells : 0,
+              all.kind == measure::manhattan},
         terms_{exec, longest_query},
         parts_{exec, longest_query},
         skipped_{exec, longest_query},
@@ -164,9 +168,7 @@ class alignas(2 * cpu::cache_line) searcher {
         ranked_{exec, all.k},
         best_{ranked_},
         table_{exec, longest_query},
-        hits_{exec, std::min(demand_cells, index_.tile_cells)} {
-    std::ranges::fill(cells_, 0);
-  }
+        hits_{exec, std::min(demand_cells, index_.tile_cells)} {}
 
   void search_row(std::int64_t row) {
     room_ = out_.room_of(row);
@@ -180,7 +182,10 @@ class alignas(2 * cpu::cache_line) searcher {
     table_.hold(all_.queries, all_.entries_of(row));
     const std::span<query_term> terms = list_terms();
 
-    for (std::int32_t tile = 0; tile != INT32_MAX;) tile = search_tile(terms, tile);
+    const bool is_narrow = std::ssize(terms) <= max_narrow_entries;
+    if (is_narrow) slack_ += std::ssize(terms) << dropped_bits<std::int16_t>;
+    for (std::int32_t tile = 0; tile != INT32_MAX;)
+      tile = is_narrow ? search_tile(terms, tile, narrow_) : search_tile(terms, tile, wide_);
     if (all_.k > 0) raise_floor();
     verify_waiting();
     offer_leftovers(all_, row, *this);
@@ -297,15 +302,16 @@ class alignas(2 * cpu::cache_line) searcher {
   }
 
   /// Returns the next tile that the query has a term in.
-  std::int32_t search_tile(std::span<query_term> terms, std::int32_t tile) {
+  template <class Cell>
+  std::int32_t search_tile(std::span<query_term> terms, std::int32_t tile, const tile_cells<Cell>& sums) {
     if (terms.empty()) return INT32_MAX;
     const std::int64_t first = std::int64_t{tile} * index_.tile_cells;
     const std::int32_t least = demand_.among(index_, first, index_.tile_cells);
     const tile_work work = share_out(terms, tile, least);
     if (work.most < least) return work.next_tile;
 
-    std::int32_t* cells = cells_.data();
-    leaves_.add_postings(work.sparse, cells);
+    Cell* cells = sums.cells.data();
+    sums.add_postings(work.sparse, cells);
     skipping_cost_ = 0;
     const std::uint64_t* allowed = allowed_.empty() ? nullptr : allowed_.data() + (first / cell_granule);
     if (work.dense.empty() && work.postings * scanned_cells_per_posting < index_.tile_cells) {
@@ -314,10 +320,10 @@ class alignas(2 * cpu::cache_line) searcher {
       for (const tile_part& part : work.sparse) {
         for (const std::int32_t posting : part.postings()) {
           const auto cell = static_cast<std::uint16_t>(posting);
-          hits_[count] = {cell, std::exchange(cells[cell], 0)};
-          const std::uint64_t is_allowed =
-              allowed != nullptr ? allowed[cell / cell_granule] >> (cell % cell_granule) : 1;
-          count += static_cast<int>(is_allowed & (hits_[count].sum >= wanted ? 1U : 0U));
+          const std::int32_t sum = std::exchange(cells[cell], Cell{0}) * (1 << dropped_bits<Cell>);
+          const bool is_allowed =
+              allowed == nullptr || (allowed[cell / cell_granule] >> (cell % cell_granule) & 1U) != 0;
+          if (sum >= wanted && is_allowed) hits_[count++] = {cell, sum};
         }
       }
       consider_hits(work, first, count);
@@ -328,8 +334,7 @@ class alignas(2 * cpu::cache_line) searcher {
         const auto end = static_cast<int>(std::min<std::int64_t>(from + run, index_.tile_cells));
         const std::int32_t wanted =
             std::max(demand_.among(index_, first + from, end - from) - work.skipped, 1);
-        consider_hits(work, first,
-                      leaves_.scan(work.dense, cells, {from, end, wanted, allowed}, hits_.data()));
+        consider_hits(work, first, sums.scan(work.dense, cells, {from, end, wanted, allowed}, hits_.data()));
         from = end;
       }
     }
@@ -439,8 +444,8 @@ class alignas(2 * cpu::cache_line) searcher {
   const index_view& index_;
   search_output out_;
   std::span<const std::uint64_t> allowed_;
-  search_leaves leaves_;
-  scratch_array<std::int32_t> cells_;  // All 0 between tiles.
+  tile_cells<std::int16_t> narrow_;
+  tile_cells<std::int32_t> wide_;
   scratch_array<query_term> terms_;
   scratch_array<tile_part> parts_;
   scratch_array<tile_part> skipped_;
@@ -469,7 +474,8 @@ class alignas(2 * cpu::cache_line) searcher {
 
 std::size_t thread_bytes(std::int64_t longest_query, std::int64_t k) {
   constexpr std::size_t small_arrays = 4096 + (demand_cells * sizeof(cell_sum));
-  return ((max_tile_cells(cpu_executor{}) + query_table::slots_for(longest_query)) * sizeof(std::int32_t)) +
+  return (((2L * max_tile_cells(cpu_executor{})) + query_table::slots_for(longest_query)) *
+          sizeof(std::int32_t)) +
          (longest_query * (sizeof(query_term) + (2 * sizeof(tile_part)))) +
          (waiting_for(k) * sizeof(candidate)) + (k * sizeof(cpu::ranked_entry<double>)) +
          kth_greatest::bytes_for(k) + small_arrays;

@@ -121,7 +121,7 @@ class kth_greatest {
   }
 
  private:
-  static std::int64_t capacity_for(std::int64_t k) { return k + (k / 2) + 6; }
+  static std::int64_t capacity_for(std::int64_t k) { return k + (k / 2) + 12; }
 
   std::int64_t k_;
   std::int64_t capacity_;

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <span>
 
+#include "spgemm/cpu/scratch_array.hpp"
 #include "spgemm/cpu/vector_levels.hpp"
 #include "spgemm/search/search.hpp"
 
@@ -35,9 +36,14 @@ struct cell_sum {
   std::int32_t sum;
 };
 
+/// A short query's cells have 16 bits, so that a tile stays in L1. They count in coarser units, and round up
+/// once more.
+template <class Cell>
+inline constexpr int dropped_bits = sizeof(Cell) == sizeof(std::int16_t) ? 15 : 0;
+
 /// Vectors weigh a batch of postings, whatever their terms, and one long loop then adds them.
-template <class Level, bool Clamps>
-ROWMILL_LEAF void add_postings(std::span<const tile_part> parts, std::int32_t* __restrict cells) {
+template <class Level, bool Clamps, class Cell>
+ROWMILL_LEAF void add_postings(std::span<const tile_part> parts, Cell* __restrict cells) {
   constexpr int lanes = Level::lanes;
   constexpr int batch = 512;
   using sums = typename vector_of<std::int32_t, lanes>::type;
@@ -47,13 +53,13 @@ ROWMILL_LEAF void add_postings(std::span<const tile_part> parts, std::int32_t* _
   int count = 0;
   const auto add = [&] {
 #pragma GCC unroll 8
-    for (int at = 0; at < count; ++at) cells[places[at]] += terms[at];
+    for (int at = 0; at < count; ++at) cells[places[at]] = static_cast<Cell>(cells[places[at]] + terms[at]);
     count = 0;
   };
   for (const tile_part& part : parts) {
     const float weight = static_cast<float>(part.weight.weight) * 0x1p-32F;
     const reals most = static_cast<float>(part.weight.most) - reals{};
-    const std::int32_t bias = part.weight.bias;
+    const std::int32_t bias = part.weight.bias + (1 << dropped_bits<Cell>)-1;
     const std::int32_t* next = part.postings().data();
     for (int left = part.count; left > 0; left -= lanes, next += lanes) {
       // The term's postings in the next tile follow these, and are about as many.
@@ -65,7 +71,7 @@ ROWMILL_LEAF void add_postings(std::span<const tile_part> parts, std::int32_t* _
         weighed = weighed > 0 ? weighed : reals{};
         weighed = weighed < most ? weighed : most;
       }
-      const sums own_terms = __builtin_convertvector(weighed, sums) + bias;
+      const sums own_terms = (__builtin_convertvector(weighed, sums) + bias) >> dropped_bits<Cell>;
       const sums own_places = postings & UINT16_MAX;
       std::memcpy(terms + count, &own_terms, sizeof own_terms);
       std::memcpy(places + count, &own_places, sizeof own_places);
@@ -84,11 +90,30 @@ struct cell_run {
   const std::uint64_t* allowed;  ///< A bit for each cell of the tile, or null for all.
 };
 
+/// Clears a granule of cells and returns true, if none is above the bound.
+template <class Level>
+ROWMILL_LEAF bool clear_unless_above(std::int16_t* cells, std::int16_t bound) {
+  constexpr int lanes = 2 * Level::lanes;
+  using shorts = typename vector_of<std::int16_t, lanes>::type;
+  shorts peaks;
+  std::memcpy(&peaks, cells, sizeof peaks);
+#pragma GCC unroll 8
+  for (int first = lanes; first < cell_granule; first += lanes) {
+    shorts more;
+    std::memcpy(&more, cells + first, sizeof more);
+    peaks = more > peaks ? more : peaks;
+  }
+  if (!Level::is_zero(typename Level::keys(peaks > bound))) return false;
+  const shorts zeros{};
+#pragma GCC unroll 8
+  for (int first = 0; first < cell_granule; first += lanes) std::memcpy(cells + first, &zeros, sizeof zeros);
+  return true;
+}
+
 /// Adds the dense parts to some cells, lists those that reach `wanted`, and clears all. Returns how many it
 /// listed.
-template <class Level, bool Clamps>
-ROWMILL_LEAF int scan_cells(std::span<const tile_part> dense, std::int32_t* cells, cell_run run,
-                            cell_sum* hits) {
+template <class Level, bool Clamps, class Cell>
+ROWMILL_LEAF int scan_cells(std::span<const tile_part> dense, Cell* cells, cell_run run, cell_sum* hits) {
   constexpr int lanes = Level::lanes;
   constexpr int vectors = cell_granule / lanes;
   // The terms' biases cover the rounding of so many additions in float.
@@ -101,12 +126,24 @@ ROWMILL_LEAF int scan_cells(std::span<const tile_part> dense, std::int32_t* cell
 
   cell_sum* next = hits;
   for (int first = run.first; first < run.end; first += cell_granule) {
+    if constexpr (dropped_bits<Cell> > 0) {
+      const auto bound = static_cast<Cell>(std::min(above >> dropped_bits<Cell>, INT16_MAX));
+      while (dense.empty() && run.allowed == nullptr && clear_unless_above<Level>(cells + first, bound)) {
+        if ((first += cell_granule) == run.end) return static_cast<int>(next - hits);
+      }
+    }
     const std::uint64_t allowed = run.allowed != nullptr ? run.allowed[first / cell_granule] : UINT64_MAX;
     sums own[vectors];
 #pragma GCC unroll 16
     for (int at = 0; at < vectors; ++at) {
-      const sums zeros{};
-      std::memcpy(&own[at], cells + first + (at * lanes), sizeof zeros);
+      typename Level::keys loaded;
+      if constexpr (dropped_bits<Cell> > 0) {
+        Level::load_shorts(loaded, cells + first + (at * lanes));
+      } else {
+        std::memcpy(&loaded, cells + first + (at * lanes), sizeof loaded);
+      }
+      own[at] = sums(loaded << dropped_bits<Cell>);
+      const typename vector_of<Cell, lanes>::type zeros{};
       std::memcpy(cells + first + (at * lanes), &zeros, sizeof zeros);
     }
     for (std::size_t done = 0; done < dense.size() && allowed != 0; done += max_float_terms) {
@@ -150,19 +187,23 @@ ROWMILL_LEAF int scan_cells(std::span<const tile_part> dense, std::int32_t* cell
   return static_cast<int>(next - hits);
 }
 
-struct search_leaves {
-  decltype(&search::add_postings<cpu::baseline_level, false>) add_postings;
-  decltype(&scan_cells<cpu::baseline_level, false>) scan;
-};
+/// One thread's cells of one type, which are all 0 between tiles, and the loops on them.
+template <class Cell>
+struct tile_cells {
+  cpu::scratch_array<Cell> cells;
+  decltype(&search::add_postings<cpu::baseline_level, false, Cell>) add_postings;
+  decltype(&scan_cells<cpu::baseline_level, false, Cell>) scan;
 
-inline search_leaves leaves_for(vector_level level, bool clamps) {
-  return cpu::dispatch_level(level, [&]<class Level>(Level) {
-    using cpu::compiled;
-    return clamps ? search_leaves{compiled<Level, add_postings<Level, true>>,
-                                  compiled<Level, scan_cells<Level, true>>}
-                  : search_leaves{compiled<Level, add_postings<Level, false>>,
-                                  compiled<Level, scan_cells<Level, false>>};
-  });
-}
+  tile_cells(const cpu_executor& exec, int count, bool clamps) : cells{exec, count} {
+    std::ranges::fill(cells, 0);
+    cpu::dispatch_level(vector_level_of(exec), [&]<class Level>(Level) {
+      using cpu::compiled;
+      add_postings = clamps ? compiled<Level, search::add_postings<Level, true, Cell>>
+                            : compiled<Level, search::add_postings<Level, false, Cell>>;
+      scan = clamps ? compiled<Level, scan_cells<Level, true, Cell>>
+                    : compiled<Level, scan_cells<Level, false, Cell>>;
+    });
+  }
+};
 
 }  // namespace rowmill::spgemm::search
