@@ -1,4 +1,4 @@
-"""The points of the neighbour benchmark: real text and names, generated ones, and interactions. All in float."""
+"""The points of the neighbour benchmark: real text and names, generated ones, and ratings, in float."""
 
 import gzip
 import json
@@ -6,10 +6,11 @@ import string
 from importlib import resources
 from pathlib import Path
 
-import names
 import numpy as np
 import scipy.io
 import scipy.sparse as sp
+
+import names
 import workloads
 
 _DIGITS = {
@@ -58,7 +59,7 @@ def items(count: int = 20_000, users: int = 100_000, ratings: int = 3_000_000) -
 
 
 def make(name: str, gcide: Path) -> sp.csr_matrix:
-    """dictionary, places, names, items, documents[:COUNT], WORKLOAD:cpu or WORKLOAD:gpu, or a matrix's file."""
+    """dictionary, places, names, items, documents[:COUNT], WORKLOAD:cpu, WORKLOAD:gpu, or a file."""
     kind, _, size = name.partition(":")
     if name.endswith((".npz", ".mtx", ".mtx.gz")):
         x = sp.load_npz(name) if name.endswith(".npz") else scipy.io.mmread(name)

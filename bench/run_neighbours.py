@@ -1,4 +1,4 @@
-"""Times neighbour searches beside their peers, and prints Markdown tables. See docs/performance-neighbours.md.
+"""Times neighbour searches beside their peers, in Markdown tables. See docs/performance-neighbours.md.
 
 Every peer must find the values that rowmill finds. One that is not installed is left out.
 """
@@ -12,22 +12,24 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import neighbour_inputs
 import numpy as np
+import rowmill
 import scipy.sparse as sp
 
-import rowmill
+import neighbour_inputs
 
 Row = dict[str, str]
 
+clock = time.perf_counter
+
 
 def timed(call: Callable[[], Any], rounds: int = 2) -> tuple[float, Any]:
-    """The least of so many runs; and if they are brief, of three to twenty."""
+    """The least of so many runs, or of up to twenty that take a tenth of a second together."""
     times: list[float] = []
-    while len(times) < max(rounds, 3 if min(times, default=0) < 0.3 and sum(times) < 0.6 else 0) or (sum(times) < 0.03 and len(times) < 20):
-        start = time.perf_counter()
+    while len(times) < rounds or (sum(times) < 0.1 and len(times) < 20):
+        start = clock()
         result = call()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times), result
 
 
@@ -147,20 +149,19 @@ def against_torch(x: sp.csr_matrix, given: argparse.Namespace) -> Iterator[Row]:
 
     theirs("cosine", 1)  # PyTorch's first calls load their kernels.
     has_entries = np.diff(spread(x, given.queries).indptr) > 0
+
+    def squares(unit: float, distances: Any) -> Any:
+        return (distances.cpu().numpy()[has_entries] / unit) ** 2
+
     for metric in ("cosine", "euclidean"):
-        scale = 1 if metric == "cosine" else float(norms.max())
+        values = partial(squares, 1 if metric == "cosine" else float(norms.max()))
         for k in (10, 100):
-            calls = partial(ours, metric, k), partial(theirs, metric, k)
-            row = race(
-                f"{metric} top {k}",
-                *calls,
-                lambda found, unit=scale: (found.cpu().numpy()[has_entries] / unit) ** 2,
-            )  # type: ignore[misc]
+            row = race(f"{metric} top {k}", partial(ours, metric, k), partial(theirs, metric, k), values)
             yield {"full": f"{x.nnz / x.shape[0] / x.shape[1]:.2%}", **row}
 
 
 def own_times(x: sp.csr_matrix, given: argparse.Namespace) -> Iterator[Row]:
-    """All points against themselves, from the host's arrays; then prepared, by the number of queries and `allow`."""
+    """All points against themselves, from the host's arrays; then some queries of a `Matrix`."""
     options = {"metric": "cosine", "device": given.device, "threads": given.threads}
     held = rowmill.Matrix(x, device=given.device)
     some = spread(x, given.queries)
@@ -189,6 +190,7 @@ TABLES = {
 
 
 def main() -> None:
+    global clock
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "inputs",
@@ -201,7 +203,9 @@ def main() -> None:
     parser.add_argument("--device", default="cpu", help="for the table rowmill")
     parser.add_argument("--queries", type=int, default=100_000, help="the most rows that are queries")
     parser.add_argument("--gcide", type=Path, default=Path("/usr/share/dictd"))
+    parser.add_argument("--cpu-time", action="store_true", help="for one thread of a busy machine")
     given = parser.parse_args()
+    clock = time.process_time if given.cpu_time else clock
     inputs = {name: neighbour_inputs.make(name, given.gcide) for name in given.inputs}
     for table in filter(find_spec, given.tables.split(",")):
         rows = (

@@ -57,7 +57,7 @@ def _search(
         raise TypeError(f"there is no option {min(unknown)!r}; the options are metric, {known}")
     data = _as_points(data)
     asked = data if queries is None else _as_points(queries)
-    shapes = getattr(asked, "shape", ()), getattr(data, "shape", ())
+    shapes: list[tuple[int, ...]] = [getattr(points, "shape", ()) for points in (asked, data)]
     if len(shapes[1]) == 1:
         raise ValueError("data must be a matrix with a row for each point, not a vector")
     if all(shapes) and shapes[0][-1] != shapes[1][-1]:

@@ -60,7 +60,7 @@ class Options(TypedDict, total=False):
         product's pattern; `dense`, `top_k` and `threshold` judge all pairs. A zero norm or variance gives no
         entry. Integers give float64. It takes no `alpha`, nor the values of `add`.
     tversky_alpha, tversky_beta : number
-        Under "tversky", the weights of what the row has alone and of what the column has. Both are 1 by default.
+        Tversky's weights of what the row has alone and of what the column has. Both are 1 by default.
     shrink : number
         Is added to the divisor of a score, but for Pearson's. With no score, that is 1 over the two scales.
     row_scale, column_scale : array

@@ -10,9 +10,14 @@ from ._values import BOOL, TYPES
 VECTORS = frozenset(("allow", "row_scale", "column_scale"))
 
 
+def _library_for(array: Any) -> Library:
+    kind: type = array.__class__
+    return library_of(kind)
+
+
 def read_vector(name: str, value: Any) -> Array:
     """Contiguous, of bool for `allow` and of floats otherwise. One row or one column is a vector too."""
-    library = library_of(type(value))
+    library = _library_for(value)
     if hasattr(value, "nnz") or getattr(value, "is_sparse", False):
         raise TypeError(f"{name} must be a dense vector, not a sparse {type(value).__name__}")
     array = np.asarray(value) if library is NUMPY else value
@@ -33,7 +38,7 @@ def lend_vectors(options: dict[str, Any], library: Library, device: int, copied:
     """For a call on that library's stream of that device. Any other array goes by way of the host."""
     for name in VECTORS.intersection(options):
         array = options[name]
-        own = library_of(type(array))
+        own = _library_for(array)
         if own is not NUMPY and (own is not library or own.device(array) != device):
             array, own = own.to_host(array), NUMPY
         elif copied:

@@ -120,7 +120,7 @@ class _RadiusSearch(_Search):
 
 
 class NearestNeighbors(_KSearch, _RadiusSearch, neighbors.NearestNeighbors):  # type: ignore[misc]
-    """scikit-learn's class of this name, for the metrics of `rowmill.nearest` and "minkowski" with p = 1 or 2.
+    """scikit-learn's class, for the metrics of `rowmill.nearest`, and "minkowski" with p = 1 or 2.
 
     `device` is that of `rowmill.multiply`. `n_jobs` is the number of threads, by default all. The search is
     always exact, so `algorithm` and `leaf_size` change nothing.

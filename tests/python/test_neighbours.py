@@ -5,10 +5,9 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+import rowmill
 import scipy.sparse as sp
 from scipy.spatial.distance import cdist
-
-import rowmill
 
 METRICS = ["euclidean", "manhattan", "cosine", "correlation", "jaccard", "dice"]
 

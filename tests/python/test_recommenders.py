@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-import scipy.sparse as sp
-
 import rowmill
+import scipy.sparse as sp
 
 
 def ratings(rows, cols, per_row, seed, dtype=np.float64, signed=False):

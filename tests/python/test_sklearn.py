@@ -8,14 +8,13 @@ import scipy.sparse as sp
 
 pytest.importorskip("sklearn", "1.6")
 
+from rowmill import sklearn as ours
 from sklearn import neighbors as theirs
 from sklearn.cluster import DBSCAN
 from sklearn.exceptions import NotFittedError
 from sklearn.manifold import TSNE, trustworthiness
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
-
-from rowmill import sklearn as ours
 
 LABELS = np.arange(90) % 3
 POINTS = sp.csr_matrix(

@@ -6,7 +6,6 @@ import itertools
 import numpy as np
 import pytest
 import scipy.sparse as sp
-
 from rowmill.compat import sparse_dot_topn as ours
 
 theirs = pytest.importorskip("sparse_dot_topn", "1.2")

@@ -1,8 +1,7 @@
 """The functions of sparse_dot_topn 1.2, with its arguments, defaults and results.
 
-Where that package leaves the choice open, a tie goes to the lower column, and an unsorted row rises by column.
-An integer that does not fit raises `OverflowError`, where that package wraps it. SciPy's sparse arrays are
-taken too.
+Where that package leaves the choice open, a tie goes to the lower column, and an unsorted row rises by
+column. An integer that does not fit raises `OverflowError`. SciPy's sparse arrays are taken too.
 
 >>> from rowmill.compat.sparse_dot_topn import sp_matmul_topn
 >>> a = sp.csr_matrix([[1.0, 2.0], [0.0, 3.0]])
@@ -92,7 +91,7 @@ def sp_matmul_topn(
 ) -> Sparse:
     """Each row's `top_n` largest values of `sp_matmul(A, B)` that exceed `threshold`.
 
-    With `sort`, a row's entries are stored from the largest down. `density` is not needed, and changes nothing.
+    With `sort`, a row's entries are stored from the largest down. `density` changes nothing.
 
     >>> from rowmill.compat.sparse_dot_topn import sp_matmul_topn
     >>> sp_matmul_topn(sp.csr_matrix([[1.0]]), sp.csr_matrix([[2.0, 1.0, 3.0]]), 2, sort=True).indices
