@@ -1,4 +1,4 @@
-"""Times neighbour searches beside their peers, and prints Markdown tables. See docs/performance-neighbours.md.
+"""Times neighbour searches beside their peers, in Markdown tables. See docs/performance-neighbours.md.
 
 Every peer must find the values that rowmill finds. One that is not installed is left out.
 """
@@ -12,22 +12,24 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import neighbour_inputs
 import numpy as np
+import rowmill
 import scipy.sparse as sp
 
-import rowmill
+import neighbour_inputs
 
 Row = dict[str, str]
 
+clock = time.perf_counter
+
 
 def timed(call: Callable[[], Any], rounds: int = 2) -> tuple[float, Any]:
-    """The least of a few runs, or of more if they are brief."""
+    """The least of so many runs, or of up to twenty that take a tenth of a second together."""
     times: list[float] = []
     while len(times) < rounds or (sum(times) < 0.1 and len(times) < 20):
-        start = time.perf_counter()
+        start = clock()
         result = call()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times), result
 
 
@@ -53,7 +55,7 @@ def race(
 
 
 def row_sums(c: Any) -> Any:
-    """Of the values above the threshold, which ties and rounding at it leave alone."""
+    """They do not depend on how ties are broken."""
     return np.asarray(c.sum(axis=1)).ravel()
 
 
@@ -145,21 +147,21 @@ def against_torch(x: sp.csr_matrix, given: argparse.Namespace) -> Iterator[Row]:
         torch.cuda.synchronize()
         return distances
 
+    theirs("cosine", 1)  # PyTorch's first calls load their kernels.
     has_entries = np.diff(spread(x, given.queries).indptr) > 0
+
+    def squares(unit: float, distances: Any) -> Any:
+        return (distances.cpu().numpy()[has_entries] / unit) ** 2
+
     for metric in ("cosine", "euclidean"):
-        scale = 1 if metric == "cosine" else float(norms.max())
+        values = partial(squares, 1 if metric == "cosine" else float(norms.max()))
         for k in (10, 100):
-            calls = partial(ours, metric, k), partial(theirs, metric, k)
-            row = race(
-                f"{metric} top {k}",
-                *calls,
-                lambda found, unit=scale: (found.cpu().numpy()[has_entries] / unit) ** 2,
-            )  # type: ignore[misc]
+            row = race(f"{metric} top {k}", partial(ours, metric, k), partial(theirs, metric, k), values)
             yield {"full": f"{x.nnz / x.shape[0] / x.shape[1]:.2%}", **row}
 
 
 def own_times(x: sp.csr_matrix, given: argparse.Namespace) -> Iterator[Row]:
-    """All points against themselves, from the host's arrays; then prepared, by the number of queries and `allow`."""
+    """All points against themselves, from the host's arrays; then some queries of a `Matrix`."""
     options = {"metric": "cosine", "device": given.device, "threads": given.threads}
     held = rowmill.Matrix(x, device=given.device)
     some = spread(x, given.queries)
@@ -188,6 +190,7 @@ TABLES = {
 
 
 def main() -> None:
+    global clock
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "inputs",
@@ -200,18 +203,20 @@ def main() -> None:
     parser.add_argument("--device", default="cpu", help="for the table rowmill")
     parser.add_argument("--queries", type=int, default=100_000, help="the most rows that are queries")
     parser.add_argument("--gcide", type=Path, default=Path("/usr/share/dictd"))
+    parser.add_argument("--cpu-time", action="store_true", help="for one thread of a busy machine")
     given = parser.parse_args()
+    clock = time.process_time if given.cpu_time else clock
     inputs = {name: neighbour_inputs.make(name, given.gcide) for name in given.inputs}
     for table in filter(find_spec, given.tables.split(",")):
-        rows = [
+        rows = (
             {table: Path(name).name.partition(".")[0], **row}
             for name, x in inputs.items()
             for row in TABLES[table](x, given)
-        ]
-        if rows:
-            for cells in (rows[0].keys(), ["---"] * len(rows[0]), *(row.values() for row in rows)):
+        )
+        for number, row in enumerate(rows):
+            for cells in (row.keys(), ["---"] * len(row), row.values())[2 if number else 0 :]:
                 print("|", " | ".join(cells), "|", flush=True)
-            print()
+        print()
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 // The CPU's search: a thread takes a query through the tiles. See search/search.hpp.
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <deque>
 #include <span>
@@ -21,7 +22,7 @@ constexpr std::int64_t waiting_per_place = 6;
 constexpr std::int64_t min_waiting = 64;
 
 /// A tile with fewer postings than one for so many cells is read back through them, and not scanned.
-constexpr int scanned_cells_per_posting = 32;
+constexpr int scanned_cells_per_posting = 48;
 
 /// Skipped terms may make up a share of the demand. The greater it is, the more cells reach the rest, so it
 /// rises only while those cost far less than is spared.
@@ -33,6 +34,9 @@ constexpr double skipped_share_fall = 0.9;
 /// In postings, and about ten times too high to that end.
 constexpr double postings_per_candidate = 2000;
 constexpr double postings_per_lookup = 70;
+
+/// Up to so many entries a query has cells of 16 bits. Each entry makes them one unit in 16,384 less sharp.
+constexpr std::int64_t max_narrow_entries = 24;
 
 /// The demand is taken anew for each so many cells.
 constexpr int demand_cells = 4096;
@@ -107,6 +111,39 @@ class query_table {
   sparse::index_reader columns_{};
 };
 
+/// Where `allow` leaves few of the indexed points, most cells that reach the demand are of others, so the
+/// scan gets a bit for each position. It gets none where setting them would cost more than it saves.
+void mark_allowed_positions(const cpu_executor& exec, const request& all,
+                            scratch_array<std::uint64_t>& bits) {
+  constexpr std::int64_t samples = 256;
+  constexpr std::int64_t min_points_per_allowed = 3;
+  constexpr std::int64_t max_allowed_per_query = 8000;
+  const index_view& index = all.index;
+  const std::uint8_t* flags = all.stages.allow.flags;
+  const std::int64_t count = index.points.bounds.rows;
+  if (!all.stages.active.has(stage::allow) || all.stages.allow.is_transposed || index.count < count) return;
+  std::int64_t sampled = 0;
+  for (std::int64_t sample = 0; sample < samples; ++sample)
+    sampled += flags[sample * count / samples] != 0 ? 1 : 0;
+  if (sampled * count / samples >
+      std::min(count / min_points_per_allowed, max_allowed_per_query * all.rows.size()))
+    return;
+
+  bits = {exec, detail::divide_up(count, index.tile_cells) * (index.tile_cells / cell_granule)};
+  std::ranges::fill(bits, 0);
+  for (std::int64_t first = 0; first < count; first += cell_granule) {
+    std::array<std::uint8_t, cell_granule> raised{};
+    const std::int64_t length = std::min<std::int64_t>(cell_granule, count - first);
+    for (std::int64_t at = 0; at < length; ++at) raised[at] = flags[first + at] != 0 ? cpu::raised_flag : 0;
+    std::uint64_t word = cpu::baseline_level::pack_flags(raised.data());
+    if (index.positions == nullptr) bits[first / cell_granule] = std::exchange(word, 0);
+    for (; word != 0; word &= word - 1) {
+      const std::int32_t position = index.positions[first + std::countr_zero(word)];
+      bits[position / cell_granule] |= std::uint64_t{1} << (position % cell_granule);
+    }
+  }
+}
+
 std::int64_t waiting_for(std::int64_t k) { return (waiting_per_place * k) + min_waiting; }
 
 /// One thread's. It is the `Team` of leftovers.hpp.
@@ -114,12 +151,15 @@ class alignas(2 * cpu::cache_line) searcher {
  public:
   static constexpr int size = 1;
 
-  searcher(const cpu_executor& exec, const request& all, const search_output& out, std::int64_t longest_query)
+  searcher(const cpu_executor& exec, const request& all, const search_output& out, std::int64_t longest_query,
+           std::span<const std::uint64_t> allowed)
       : all_{all},
         index_{all.index},
         out_{out},
-        leaves_{leaves_for(vector_level_of(exec), all.kind == measure::manhattan)},
-        cells_{exec, index_.tile_cells},
+        allowed_{allowed},
+        narrow_{exec, index_.tile_cells, all.kind == measure::manhattan},
+        wide_{exec, longest_query > max_narrow_entries ? index_.tile_cells : 0,
+              all.kind == measure::manhattan},
         terms_{exec, longest_query},
         parts_{exec, longest_query},
         skipped_{exec, longest_query},
@@ -128,9 +168,7 @@ class alignas(2 * cpu::cache_line) searcher {
         ranked_{exec, all.k},
         best_{ranked_},
         table_{exec, longest_query},
-        hits_{exec, std::min(demand_cells, index_.tile_cells)} {
-    std::ranges::fill(cells_, 0);
-  }
+        hits_{exec, std::min(demand_cells, index_.tile_cells)} {}
 
   void search_row(std::int64_t row) {
     room_ = out_.room_of(row);
@@ -144,7 +182,10 @@ class alignas(2 * cpu::cache_line) searcher {
     table_.hold(all_.queries, all_.entries_of(row));
     const std::span<query_term> terms = list_terms();
 
-    for (std::int32_t tile = 0; tile != INT32_MAX;) tile = search_tile(terms, tile);
+    const bool is_narrow = std::ssize(terms) <= max_narrow_entries;
+    if (is_narrow) slack_ += std::ssize(terms) << dropped_bits<std::int16_t>;
+    for (std::int32_t tile = 0; tile != INT32_MAX;)
+      tile = is_narrow ? search_tile(terms, tile, narrow_) : search_tile(terms, tile, wide_);
     if (all_.k > 0) raise_floor();
     verify_waiting();
     offer_leftovers(all_, row, *this);
@@ -261,24 +302,28 @@ class alignas(2 * cpu::cache_line) searcher {
   }
 
   /// Returns the next tile that the query has a term in.
-  std::int32_t search_tile(std::span<query_term> terms, std::int32_t tile) {
+  template <class Cell>
+  std::int32_t search_tile(std::span<query_term> terms, std::int32_t tile, const tile_cells<Cell>& sums) {
     if (terms.empty()) return INT32_MAX;
     const std::int64_t first = std::int64_t{tile} * index_.tile_cells;
     const std::int32_t least = demand_.among(index_, first, index_.tile_cells);
     const tile_work work = share_out(terms, tile, least);
     if (work.most < least) return work.next_tile;
 
-    std::int32_t* cells = cells_.data();
-    leaves_.add_postings(work.sparse, cells);
+    Cell* cells = sums.cells.data();
+    sums.add_postings(work.sparse, cells);
     skipping_cost_ = 0;
+    const std::uint64_t* allowed = allowed_.empty() ? nullptr : allowed_.data() + (first / cell_granule);
     if (work.dense.empty() && work.postings * scanned_cells_per_posting < index_.tile_cells) {
       const std::int32_t wanted = std::max(least - work.skipped, 1);
       int count = 0;
       for (const tile_part& part : work.sparse) {
         for (const std::int32_t posting : part.postings()) {
           const auto cell = static_cast<std::uint16_t>(posting);
-          hits_[count] = {cell, std::exchange(cells[cell], 0)};
-          count += hits_[count].sum >= wanted ? 1 : 0;
+          const std::int32_t sum = std::exchange(cells[cell], Cell{0}) * (1 << dropped_bits<Cell>);
+          const bool is_allowed =
+              allowed == nullptr || (allowed[cell / cell_granule] >> (cell % cell_granule) & 1U) != 0;
+          if (sum >= wanted && is_allowed) hits_[count++] = {cell, sum};
         }
       }
       consider_hits(work, first, count);
@@ -289,7 +334,7 @@ class alignas(2 * cpu::cache_line) searcher {
         const auto end = static_cast<int>(std::min<std::int64_t>(from + run, index_.tile_cells));
         const std::int32_t wanted =
             std::max(demand_.among(index_, first + from, end - from) - work.skipped, 1);
-        consider_hits(work, first, leaves_.scan(work.dense, cells, from, end, wanted, hits_.data()));
+        consider_hits(work, first, sums.scan(work.dense, cells, {from, end, wanted, allowed}, hits_.data()));
         from = end;
       }
     }
@@ -398,8 +443,9 @@ class alignas(2 * cpu::cache_line) searcher {
   const request& all_;
   const index_view& index_;
   search_output out_;
-  search_leaves leaves_;
-  scratch_array<std::int32_t> cells_;  // All 0 between tiles.
+  std::span<const std::uint64_t> allowed_;
+  tile_cells<std::int16_t> narrow_;
+  tile_cells<std::int32_t> wide_;
   scratch_array<query_term> terms_;
   scratch_array<tile_part> parts_;
   scratch_array<tile_part> skipped_;
@@ -428,7 +474,8 @@ class alignas(2 * cpu::cache_line) searcher {
 
 std::size_t thread_bytes(std::int64_t longest_query, std::int64_t k) {
   constexpr std::size_t small_arrays = 4096 + (demand_cells * sizeof(cell_sum));
-  return ((max_tile_cells(cpu_executor{}) + query_table::slots_for(longest_query)) * sizeof(std::int32_t)) +
+  return (((2L * max_tile_cells(cpu_executor{})) + query_table::slots_for(longest_query)) *
+          sizeof(std::int32_t)) +
          (longest_query * (sizeof(query_term) + (2 * sizeof(tile_part)))) +
          (waiting_for(k) * sizeof(candidate)) + (k * sizeof(cpu::ranked_entry<double>)) +
          kth_greatest::bytes_for(k) + small_arrays;
@@ -448,8 +495,10 @@ void run(const cpu_executor& exec, const request& all, const window_patterns& wi
   const int threads = thread_count(exec);
   const int workers = static_cast<int>(std::min<std::int64_t>(cpu::workers_for(work, threads), rows));
   const scratch_array<cpu::task_queue> queues{exec, workers};
+  scratch_array<std::uint64_t> allowed;
+  mark_allowed_positions(exec, all, allowed);
   std::deque<searcher> searchers;
-  for (int worker = 0; worker < workers; ++worker) searchers.emplace_back(exec, all, out, longest);
+  for (int worker = 0; worker < workers; ++worker) searchers.emplace_back(exec, all, out, longest, allowed);
   const auto tasks = static_cast<int>(
       std::min<double>({(work / work_per_task) + (16.0 * workers), static_cast<double>(rows), 1 << 24}));
   cpu::team{threads, workers, queues.data()}.run(tasks, [&](int worker, int task) {
