@@ -13,7 +13,7 @@ theirs = pytest.importorskip("sparse_dot_topn", "1.2")
 
 def matrix(rows, cols, seed, dtype=np.float64):
     x = sp.csr_matrix(sp.random_array((rows, cols), density=0.2, rng=seed))
-    x.data = (x.data - 0.3) * (5000 if np.dtype(dtype).kind == "i" else 1)
+    x.data = (x.data - 0.3) * (20_000 if np.dtype(dtype).kind == "i" else 1)
     x = x.astype(dtype)
     x.eliminate_zeros()  # For a sum of 0, that package's `sp_matmul` stores an entry that it never writes.
     return x
