@@ -97,14 +97,15 @@ inline search_costs costs_of(job& work, double point_entries = 0) {
                      !work.stages.active.has(stage::weights);
   const double tiles = std::ceil(real(b.cols) / max_tile_cells(work.exec));
   // A threshold is a bar from the first tile on, which lets more terms be skipped.
- const double read_share = work.stages.active.has(stage::threshold) && work.stages.threshold.real > 0 ? 0.6 : 1;
- // A short query is looked up in a long point.
+  const double read_share =
+      work.stages.active.has(stage::threshold) && work.stages.threshold.real > 0 ? 0.6 : 1;
+  // A short query is looked up in a long point.
   const double verified = std::min(std::max(point_entries, real(b.nnz) / real(b.cols)),
                                    max_scanned_skew * real(a.nnz) / real(a.rows));
   return {(fuses ? each.fused : each.formed).of(products, cells) *
               (work.stages.active.has(stage::score) ? each.score : 1),
-          each.start + (read_share * each.postings.of(products, cells)) + std::min(each.scanned_cell * cells, products) +
-              (each.query * real(a.rows)) +
+          each.start + (read_share * each.postings.of(products, cells)) +
+              std::min(each.scanned_cell * cells, products) + (each.query * real(a.rows)) +
               (tiles * ((each.tile * real(a.rows)) + (each.tile_term * real(a.nnz)))) +
               (real(a.rows) * real(k) * (each.verified_pair + (each.verified_entry * verified))),
           each.indexed_entry * real(b.nnz + b.rows + b.cols)};
