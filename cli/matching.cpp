@@ -47,8 +47,9 @@ class matcher {
       if (!name) continue;
       const named_axis& ours = each.is_by_row ? rows : cols;
       const named_axis theirs = rows_of(*name, is_one_row(each, *name, files_.at(*name).matrix));
-      if (const id_overlap found = pair(ours, theirs); found.is_disjoint())
-        fail_disjoint(ours, theirs, found, "");
+      const id_overlap found = pair(ours, theirs);
+      if (found.is_disjoint()) fail_disjoint(ours, theirs, found, "");
+      if (given_.is_search) require_no_new_points(ours, theirs, found);
     }
     // The diagonal is where a row and a column have one label.
     const bool has_diagonal = options.drop_diagonal || options.triangle != triangle_kind::both;
@@ -117,6 +118,19 @@ class matcher {
                  ", and ", right.shown(), ", such as ", io::in_quotes(found.right_example),
                  ", have no label in common",
                  advice.empty() ? ": labels match only if they are spelled alike" : advice);
+  }
+
+  /// An id that only the vector has would become a point at the origin.
+  static void require_no_new_points(const named_axis& points, const named_axis& vector,
+                                    const id_overlap& found) {
+    const auto size = [](const named_axis& axis) {
+      const any_csr_view matrix = axis.file->matrix;
+      return axis.is_columns ? matrix.cols : matrix.rows;
+    };
+    const std::int64_t more = found.right > 0 ? found.right - found.shared : size(vector) - size(points);
+    if (more <= 0) return;
+    detail::fail(error_kind::invalid_argument, vector.name, " has ", show_count(more, "id", "ids"), " that ",
+                 points.shown(), " lack: remove those, or give them entries there");
   }
 
   /// A correlation counts the zeros too, so it matters whether an id that has no entry stands for a line.

@@ -67,7 +67,8 @@ void operands::promote_types() {
     const any_csr_view found = file.matrix;
     const cpu_executor cpu{.threads = given_.threads};
     if (found.value_type == type) continue;
-    if (given_.product.score == score_kind::pearson) require_exact_reals(cpu, found);
+    const bool takes_differences = given_.is_search && given_.search.metric <= metric_kind::manhattan;
+    if (given_.product.score == score_kind::pearson || takes_differences) require_exact_reals(cpu, found);
     file.matrix = convert(cpu, found, type, found.column_type);
   }
 }

@@ -111,6 +111,7 @@ bool has_short_tasks(const product_call& call) {
 }  // namespace
 
 multiply_options running_call::options_of(const product_call& call) {
+  call_ = &call;
   multiply_options options = call.options;
   // Reports cut a product into windows, whose tasks are short. A GPU would be waited for at each.
   if (!call.progress.is_valid() && (call.exec.cpu() == nullptr || has_short_tasks(call))) return options;
@@ -125,8 +126,9 @@ void running_call::look_for_signals() {
   const auto now = std::chrono::steady_clock::now();
   if (now - last_look_ < signal_interval) return;
   last_look_ = now;
-  gil.holding([] {
+  gil.holding([this] {
     if (PyErr_CheckSignals() != 0) throw nb::python_error{};
+    if (call_ != nullptr && call_->is_stopped) throw std::runtime_error{"the product was stopped"};
   });
 }
 
@@ -158,7 +160,8 @@ void bind_products(nb::module_& module) {
       .def("within", find_within)
       .def("form_dense", form_dense, nb::arg(), nb::arg().none())
       .def("estimate", estimate_size)
-      .def("form_blocks", form_blocks);
+      .def("form_blocks", form_blocks)
+      .def("stop", [](product_call& call) { call.is_stopped = true; });
 }
 
 }  // namespace rowmill::python

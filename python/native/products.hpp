@@ -31,6 +31,7 @@ struct product_call {
   nb::object progress{};
   std::vector<nb::object> borrowed{};                  ///< The matrices that the views are of.
   std::vector<std::shared_ptr<const void>> vectors{};  ///< Likewise.
+  bool is_stopped = false;  ///< By another thread. The interpreter's lock guards it.
 
   [[nodiscard]] detail::product_factors factors() const { return {a, b, triple, r}; }
 };
@@ -47,6 +48,7 @@ class running_call {
  private:
   void look_for_signals();
 
+  const product_call* call_ = nullptr;
   std::chrono::steady_clock::time_point last_look_ = std::chrono::steady_clock::now();
   interruption_scope interruption_{[this] { look_for_signals(); }};
 };

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numbers
 import operator
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache, reduce
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -14,7 +15,7 @@ import numpy as np
 from . import _matrix, _native
 from ._arrays import HOST, NUMPY, Array, DType, Library, is_dense, library_for, name_of_type
 from ._devices import executor_on, name_of
-from ._errors import restate
+from ._errors import Field, restate
 from ._formats import format_of
 from ._fp_mode import in_default_fp_mode
 from ._native import Csr, Executor, Op
@@ -38,6 +39,17 @@ SELECTIONS = frozenset(
 
 _OF_TRUTHS = {Op.plus: Op.max, Op.times: Op.times, Op.min: Op.min, Op.max: Op.max}
 _arithmetic_of = cache(arithmetic_of)
+
+
+@contextmanager
+def _advising_astype() -> Iterator[None]:
+    """These calls have no option `type`."""
+    try:
+        yield
+    except (ValueError, TypeError, OverflowError) as failure:
+        advice = Field("", "convert the matrix with astype")
+        restate(failure, lambda field: advice if field.kind == "conversion" else field)
+        raise
 
 
 class _Step:
@@ -67,14 +79,16 @@ class _Step:
         """Only values that are merely moved may be the bits of uint64."""
         if matrix._dtype is self.dtype and matrix._device == self.device and self.dtype.kind != "u":
             return matrix._csr
-        return _matrix.Resident("the matrix", matrix).load(
-            self.executor, _arithmetic_of(self.dtype, computes)
-        )
+        with _advising_astype():
+            return _matrix.Resident("the matrix", matrix).load(
+                self.executor, _arithmetic_of(self.dtype, computes)
+            )
 
     def result(self, csr: Csr, is_all_true: bool = False, computed: bool = True) -> Matrix:
         dtype = self.dtype
         if computed and dtype.kind in "iu" and dtype is not INT64:
-            csr.require_fit(self.executor, name_of_type(dtype), "the result", 0)
+            with _advising_astype():
+                csr.require_fit(self.executor, name_of_type(dtype), "the result", 0)
         return _matrix.holding(csr, self.executor, dtype, self.wide, is_all_true and dtype is BOOL)
 
     def array(self, make: Callable[[Executor], Any]) -> Array:
@@ -131,20 +145,8 @@ def _with_number(op: Op, matrix: Matrix, number: Scalar) -> Any:
     op, dtype = _type_of(op, np.result_type(matrix._dtype, number))
     step = _Step((matrix,), dtype)
     value = read_scalar("the number", number.item() if isinstance(number, np.generic) else number)
-    try:
+    with _advising_astype():
         return step.result(_native.combine_with_number(step.executor, op, step.load(matrix), value))
-    except ValueError as failure:
-        restate(failure, _as_astype)
-        raise
-
-
-def _as_astype(field: Any) -> Any:
-    """These calls have no option `type`."""
-    return (
-        field._replace(kind="", words="convert the matrix with astype")
-        if field.kind == "conversion"
-        else field
-    )
 
 
 def _with_dense(op: Op, matrix: Matrix, dense: Array, fills: bool) -> Matrix:
@@ -266,13 +268,10 @@ def raised(matrix: Matrix, exponent: Any, dtype: Any) -> Matrix:
     if dtype is not None:
         matrix = converted(matrix, dtype)
     step = _Step((matrix,), np.result_type(matrix._dtype, number))
-    try:
+    with _advising_astype():
         return step.result(
             _native.power(step.executor, step.load(matrix), read_scalar("the exponent", number))
         )
-    except ValueError as failure:
-        restate(failure, _as_astype)
-        raise
 
 
 @in_default_fp_mode
@@ -284,19 +283,16 @@ def converted(matrix: Matrix, wanted: Any) -> Matrix:
     executor, holder = step.executor, holder_of(dtype)
     if dtype == BOOL:
         return step.result(_native.truths(executor, matrix._csr))
-    try:
+    with _advising_astype():
         if matrix._dtype == UINT64:
             return step.result(step.load(matrix).copied(executor))
         is_cut = holder is INT64 and matrix._dtype.kind == "f"
         csr = _native.truncate(executor, matrix._csr) if is_cut else matrix._csr
         return step.result(csr.converted(executor, NAMES[holder]))
-    except (ValueError, TypeError) as failure:
-        restate(failure, _as_astype)
-        raise
 
 
 def _by_columns(axis: Any) -> bool:
-    if (number := operator.index(axis)) not in (-2, -1, 0, 1):
+    if isinstance(axis, tuple) or (number := operator.index(axis)) not in (-2, -1, 0, 1):
         raise ValueError(f"axis must be 0, 1, -1, -2 or None, not {axis}")
     return number % 2 == 0
 
@@ -328,7 +324,9 @@ def reduced(op: Op, matrix: Matrix, axis: int | None, keepdims: bool, explicit: 
     if op is not Op.plus:
         return lines.min() if op is Op.min else lines.max()
     if dtype.kind in "iu":
-        return dtype.type(sum(lines.tolist()))  # Which refuses one that does not fit.
+        if not np.iinfo(dtype).min <= (total := sum(lines.tolist())) <= np.iinfo(dtype).max:
+            raise OverflowError(f"{dtype} cannot hold the sum {total}: convert the matrix with astype")
+        return dtype.type(total)
     with np.errstate(all="ignore"):
         return dtype.type(
             np.cumsum(lines, dtype=np.promote_types(dtype, np.float64))[-1] if len(lines) else 0
@@ -386,7 +384,7 @@ def indexed(matrix: Matrix, key: Any) -> Any:
         raise IndexError(f"a matrix takes one index or two, not {len(keys)}")
     rows, columns = (*keys, Ellipsis)[:2]
     ranks = [None if one is Ellipsis or isinstance(one, slice) else np.ndim(one) for one in (rows, columns)]
-    if ranks == [1, 1]:
+    if all(ranks):
         raise IndexError("a Matrix takes a list for one axis at a time, as in m[rows][:, columns]")
     part = _rows_of(matrix, rows, "row")
     if not _is_everything(columns):
@@ -397,6 +395,8 @@ def indexed(matrix: Matrix, key: Any) -> Any:
 
 
 def stacked(blocks: Iterable[Sparse], is_vertical: bool) -> Matrix:
+    if is_factor(blocks):
+        raise TypeError("the blocks must be a list of sparse matrices, not one matrix")
     matrices = []
     for block in blocks:
         if (matrix := as_matrix(block)) is None:

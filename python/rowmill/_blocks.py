@@ -68,6 +68,7 @@ def _iterate(call: Call) -> Generator[tuple[int, Sparse], None, None]:
             events.put(("failure", failure))
 
     def stop() -> None:
+        native.stop()
         answers.put(None)
         if producer is not threading.current_thread():  # The garbage collector may run on any.
             producer.join()

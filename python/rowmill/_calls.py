@@ -15,7 +15,7 @@ from ._native import Csr
 from ._operands import Operand
 from ._options import LOOK_AT_VALUES, Sparse, read_options
 from ._snapshots import Snapshots, other_code_may_run
-from ._values import BOOL, INT64, NAMES, PATTERN, TYPES, Arithmetic, arithmetic_for, arithmetic_of
+from ._values import BOOL, INT64, NAMES, PATTERN, TYPES, UINT64, Arithmetic, arithmetic_for, arithmetic_of
 from ._vectors import VECTORS, lend_vectors
 
 T = TypeVar("T")
@@ -44,6 +44,7 @@ class Call:
     operand_of = staticmethod(operand_of)
     add: Operand | None = None
     mask: Operand | None = None
+    takes_differences = False  # Of its operands' values, which rounding would lose.
     _must_wait = False
 
     def __init__(
@@ -86,6 +87,8 @@ class Call:
         asked = options.pop("type", None)
         dtypes = (planned.result,) if planned else tuple(map(_dtype_of, valued))
         self.arithmetic = self._arithmetic_for(dtypes, asked, goal)
+        if self.takes_differences and asked is None and (INT64 in dtypes or UINT64 in dtypes):
+            self.arithmetic = self.arithmetic._replace(exact=True)
         # A plan that converts sees sorted patterns, whichever operands a run has to convert.
         self._load(merged=goal == "plan" and asked is not None)
         if not VECTORS.isdisjoint(options):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import weakref
 from collections.abc import Callable
 from importlib import import_module
@@ -155,7 +156,7 @@ class Matrix:
     @property
     def T(self) -> Matrix:
         """The transpose, on the same device. It is made once, and kept."""
-        if self._original and (original := self._original()):
+        if self._original and (original := self._original()) is not None:
             return original
         if "T" not in self._copies and (self._rows or _is_tall(self.shape[1], self.nnz)):
             summed = self._csr.summed_repeat
@@ -215,6 +216,16 @@ class Matrix:
 
     def __pow__(self, exponent: Scalar) -> Matrix:
         return self.power(exponent)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, numbers.Number) or _algebra.is_factor(other):
+            raise TypeError("a Matrix has no element-wise comparison: use equals, or select for some entries")
+        return NotImplemented
+
+    __hash__ = object.__hash__
+
+    def __bool__(self) -> bool:
+        raise ValueError("the truth of a Matrix is ambiguous: test its nnz")
 
     def __getitem__(self, key: Any) -> Any:
         return _algebra.indexed(self, key)

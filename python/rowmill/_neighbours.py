@@ -32,6 +32,10 @@ class SearchOptions(TypedDict, total=False):
     progress: Callable[[float], object] | None
 
 
+class _DifferencesCall(Call):
+    takes_differences = True
+
+
 def _as_points(given: Any) -> Sparse:
     if not isinstance(given, np.ndarray | list | tuple):
         return given
@@ -40,7 +44,7 @@ def _as_points(given: Any) -> Sparse:
     dense = np.asarray(given)
     if dense.ndim not in (1, 2):
         raise ValueError(f"points must be the rows of a matrix, but have shape {dense.shape}")
-    return csr_array(dense)
+    return csr_array(dense.astype(np.float32) if dense.dtype == np.float16 else dense)
 
 
 def _search(
@@ -52,9 +56,6 @@ def _search(
 ) -> Any:
     if metric not in METRICS:
         raise ValueError(f"metric must be one of {', '.join(METRICS)}, not {metric!r}")
-    if unknown := options.keys() - SearchOptions.__annotations__.keys():
-        known = ", ".join(SearchOptions.__annotations__)
-        raise TypeError(f"there is no option {min(unknown)!r}; the options are metric, {known}")
     data = _as_points(data)
     asked = data if queries is None else _as_points(queries)
     shapes: list[tuple[int, ...]] = [getattr(points, "shape", ()) for points in (asked, data)]
@@ -64,7 +65,8 @@ def _search(
         raise ValueError(f"queries has {shapes[0][-1]} features, but data has {shapes[1][-1]} features")
 
     def compute(factors: Mapping[str, Sparse], given: Mapping[str, Any]) -> Any:
-        return finish(Call(factors, given, "ranks"), METRICS.index(metric), queries is None)
+        kind = _DifferencesCall if metric in ("euclidean", "manhattan") else Call
+        return finish(kind(factors, given, "ranks"), METRICS.index(metric), queries is None)
 
     # Operands are loaded as for a score: integers become doubles, and a correlation keeps all their zeros.
     like = {"transpose_b": True, "score": "pearson" if metric == "correlation" else "cosine"}
@@ -73,14 +75,19 @@ def _search(
     )
 
 
-def _arguments(name: str, queries: Any, data: Any, last: Any) -> tuple[Any, Any, Any]:
+def _arguments(
+    name: str, queries: Any, data: Any, last: Any, options: Mapping[str, Any]
+) -> tuple[Any, Any, Any]:
     """Without queries, the others may have moved up."""
+    if unknown := options.keys() - SearchOptions.__annotations__.keys():
+        known = ", ".join(SearchOptions.__annotations__)
+        raise TypeError(f"there is no option {min(unknown)!r}; there are {name}, metric, {known}")
     if data is None:
         queries, data = None, queries
     elif last is None and isinstance(data, numbers.Number):
         queries, data, last = None, queries, data
     if data is None or last is None:
-        raise TypeError(f"the data and {name} must be given")
+        raise TypeError(f"the data must be given, and {name} as one number")
     return queries, data, last
 
 
@@ -125,7 +132,7 @@ def nearest(
     >>> rowmill.nearest(points, 1, metric="manhattan")[0].tolist()
     [[2], [2], [0]]
     """
-    queries, data, k = _arguments("k", queries, data, k)
+    queries, data, k = _arguments("k", queries, data, k, options)
     count = read_count("k", k)
 
     def finish(call: Call, number: int, among_themselves: bool) -> tuple[Array, Array]:
@@ -155,7 +162,7 @@ def within(
     >>> graph.indices.tolist(), graph.data.tolist()
     ([0, 2], [0.0, 1.0])
     """
-    queries, data, radius = _arguments("the radius", queries, data, radius)
+    queries, data, radius = _arguments("radius", queries, data, radius, options)
     if not isinstance(radius, numbers.Real):
         raise TypeError(f"radius must be a number, not {radius!r}")
     limit = float(radius)

@@ -5,7 +5,7 @@ from math import prod
 
 from ._arrays import HOST, NUMPY, Array, library_of
 from ._devices import executor_on
-from ._errors import Field, restate
+from ._errors import Field, exception_of, restate
 from ._formats import format_of, indices, stored_arrays
 from ._native import Csr, Executor
 from ._options import Sparse
@@ -160,7 +160,10 @@ class Operand:
         if unsigned and held == INT64:
             matrix, values = self._merged_unsigned(executor, values)
             if not arithmetic.unsigned and len(values) and (least := int(values.min())) < 0:
-                raise OverflowError(f'i64 cannot hold the value {least % 2**64}: pass type="f64"')
+                raise exception_of(
+                    OverflowError,
+                    [f"i64 cannot hold the value {least % 2**64}: ", ("conversion", "", "", "f64", 0, 0)],
+                )
         else:
             try:
                 matrix, _ = self._merged(executor, values, in_view=self.dtype == BOOL)

@@ -66,6 +66,17 @@ def test_allow_goes_by_labels():
     assert Path("c.csv").read_text().split()[1:] == ["jam,tea,9,1", "tea,tea,9,1"]
 
 
+def test_allow_cannot_add_points():
+    for data, stock in (("a,x,3\nb,y,4", "b,ok,1\nzz,ok,1"), ("0,x,3\n1,y,4", "0,ok,1\n2,ok,1")):
+        Path("x.csv").write_text(f"doc,word,n\n{data}\n")
+        Path("stock.csv").write_text(f"doc,shop,n\n{stock}\n")
+        assert "stock.csv has 1 id that" in refusal("nearest", "x.csv", "-k", 1, "--allow", "stock.csv")
+
+
+def test_integers_that_would_be_rounded_are_refused():
+    assert "would be rounded" in refusal("nearest", save("x.npz", [[2**60], [2**60 + 1]]), "-k", 1)
+
+
 def test_refusals():
     x = save("x.npz", POINTS)
     assert "only 4 points" in refusal("nearest", x, "-k", 4)

@@ -202,3 +202,17 @@ def test_bad_input(device):
     for arguments, options in [((x, x, 1.5), {}), ((x, x), {}), ((x * 1j, 1), {}), ((x, 1), {"top_k": 1})]:
         with pytest.raises(TypeError):
             rowmill.nearest(*arguments, **options, device=device)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "correlation"])
+def test_integers_that_would_be_rounded_are_refused(device, metric):
+    points = np.array([[2**60, 0], [2**60 + 1, 0], [2**60 + 5, 1]])
+    with pytest.raises(OverflowError, match="would be rounded"):
+        rowmill.nearest(points, 1, metric=metric, device=device)
+    assert rowmill.nearest(points, 1, metric=metric, type="f64", device=device)[0].shape == (3, 1)
+
+
+def test_names_an_unknown_keyword_and_takes_half_precision():
+    with pytest.raises(TypeError, match="no option 'n_neighbors'"):
+        rowmill.nearest(np.eye(3), n_neighbors=2)
+    assert rowmill.nearest(np.eye(2, dtype=np.float16), 1, metric="manhattan")[1].tolist() == [[2], [2]]

@@ -29,7 +29,8 @@ void require_exact_reals(const any_executor& exec, const any_csr_view& integers)
   });
   if (sparse::fetch(exec, {bits.data()}, 0) < std::int64_t{1} << std::numeric_limits<double>::digits) return;
   detail::fail(error_kind::overflow,
-               "integers from 2^53 on would be rounded, which may change Pearson's score: subtract a common "
+               "integers from 2^53 on would be rounded, which may change Pearson's score or a distance: "
+               "subtract a common "
                "offset first, or ",
                detail::field(field_kind::conversion, "convert them to f64", "", "f64"));
 }
