@@ -54,7 +54,7 @@ def mesh(count: int, dims: int, copies: int) -> sp.csr_array:
 
 def zipf(rng: np.random.Generator, count: int, kinds: int, shift: float) -> np.ndarray:
     weight = np.cumsum(1.0 / (np.arange(kinds) + shift))
-    return np.searchsorted(weight, rng.random(count) * weight[-1])
+    return np.asarray(np.searchsorted(weight, rng.random(count) * weight[-1]))
 
 
 def stencil9() -> Operands:

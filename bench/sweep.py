@@ -44,7 +44,7 @@ def lengths_of(rows: int, mean: int, width: int, skew: str) -> np.ndarray:
         return np.full(rows, mean)
     weights = np.empty(rows)
     weights[ordered(np.arange(rows), rows, skew)] = (np.arange(rows) + 1.0) ** -0.5
-    return np.clip(np.rint(weights * mean / weights.mean()).astype(np.int64), 1, width // 2)
+    return np.asarray(np.clip(np.rint(weights * mean / weights.mean()), 1, width // 2), np.int64)
 
 
 def matrix(rows: int, mean: int, width: int, cell: Cell, seed: int) -> sp.csr_array:
@@ -80,7 +80,7 @@ def make(name: str) -> Operands:
 
 
 def cells() -> list[Cell]:
-    axes = product(*map(enumerate, (A_LENGTHS, B_LENGTHS, WIDTHS, LOCALITIES)))
+    axes = product(enumerate(A_LENGTHS), enumerate(B_LENGTHS), enumerate(WIDTHS), enumerate(LOCALITIES))
     return [
         Cell(a, b, width, locality, SKEWS[(i + j + k + m) % len(SKEWS)])
         for (i, a), (j, b), (k, width), (m, locality) in axes

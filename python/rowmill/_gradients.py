@@ -240,7 +240,7 @@ def _sparse_times_dense(compute: Compute, a: Sparse, x: Array, options: Mapping[
 
     def backward(gradient: Array, saved: Sequence[Array], needs: Sequence[bool]) -> list[Array | None]:
         dense: Array = saved[0]
-        sparse: Sparse = held or saved[1]
+        sparse: Sparse = saved[1] if held is None else held
         g = _scaled(gradient, alpha)
         found = [None] * len(saved)
         if needs[0]:
@@ -253,7 +253,7 @@ def _sparse_times_dense(compute: Compute, a: Sparse, x: Array, options: Mapping[
             found[1] = _like(sampled(left, right, sparse.detach(), threads=threads), sparse, conjugates)
         return found
 
-    return recorded(lambda *_: compute({"A": a, "B": x}, options), backward, x, *[a] * (not held))
+    return recorded(lambda *_: compute({"A": a, "B": x}, options), backward, x, *[a] * (held is None))
 
 
 def _mixed_product(

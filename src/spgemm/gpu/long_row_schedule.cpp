@@ -106,7 +106,7 @@ bitmap_plan plan_bitmaps(const window_patterns& window, const row_histogram& fou
   std::int64_t worthy = 0;
   for (const task_group& group : std::span{plan.work.groups}.first(plan.work.group_count)) {
     const auto min_products =
-        static_cast<tally>(group.rows * plan.row_words * tuning::products_per_kept_bitmap_word);
+        static_cast<tally>(plan.row_words) * group.rows * tuning::products_per_kept_bitmap_word;
     if (has_bin(choice.relayed, group.kind) || found.bins[group.kind].products >= min_products)
       worthy = group.first_listed + group.rows;
   }

@@ -406,15 +406,16 @@ TEST_F(gpu_families, supernodes_of_b_are_added_together_and_in_order) {
 
 TEST_F(gpu_families, thin_long_rows_are_sorted_by_a_block) {
   const auto thin = [](int count) { return runs_of(count, 1, 200, 3); };
-  columns crowded = runs_of(1, 3000, 0, 800'000);
+  const int most = limits_of_bins({{}, {}, type_id::float64}, 0, rowmill::gpu::limits_of(0)).sorted_products;
+  columns crowded = runs_of(1, most * 3 / 4, 0, 800'000);
   crowded.insert(crowded.end(), {0, 1'699'999});
   expect_right(1'700'000, {{30, 1024, thin(900), sorted},
                            {30, 1025, thin(900), sorted},
-                           {700, 4096, thin(3000), sorted},
-                           {4096, 100, thin(90), sorted},
-                           {700, 4096, runs_of(6, 1, 300'000), sorted},
-                           {2, 4096, crowded, sorted},
-                           {3, 4097, thin(3000), split}});
+                           {700, most, thin(most * 3 / 4), sorted},
+                           {most, 100, thin(90), sorted},
+                           {700, most, runs_of(6, 1, 300'000), sorted},
+                           {2, most, crowded, sorted},
+                           {3, most + 1, thin(most * 3 / 4), split}});
 }
 
 TEST_F(gpu_families, split_rows_find_ranges_that_fit_wherever_columns_crowd) {
