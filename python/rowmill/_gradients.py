@@ -248,7 +248,7 @@ def _sparse_times_dense(compute: Compute, a: Sparse, x: Array, options: Mapping[
                 sparse, g, transpose_a=not transposes, conjugate_a=not conjugates, threads=threads
             )
             found[0] = _cast_like(back, dense)
-        if not held and needs[1]:
+        if held is None and needs[1]:
             left, right = (dense.conj(), g.T) if transposes else (g, dense.conj().T)
             found[1] = _like(sampled(left, right, sparse.detach(), threads=threads), sparse, conjugates)
         return found
