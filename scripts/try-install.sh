@@ -31,7 +31,7 @@ try_wheel() {
   tools/bin/pip install --quiet --disable-pip-version-check build
   tools/bin/python -m build --outdir dist "$@" "$source"
   if python3 -m zipfile --list dist/*.whl | tail -n +2 |
-    grep -Ev '^rowmill(/\w+\.(pyi?|typed|.*\.so)|-.*\.dist-info/\S+) '; then
+    grep -Ev '^rowmill(/(compat/)?\w+\.(pyi?|typed|.*\.so)|-.*\.dist-info/\S+) '; then
     echo "The wheel holds those files besides the package." >&2
     exit 1
   fi
