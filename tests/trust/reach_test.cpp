@@ -10,8 +10,8 @@
 namespace rowmill::test {
 namespace {
 
-/// The bin that a GPU gives a row, if B is not packed and scratch is ample. Short rows have none.
-int bin_of_row(const factor_patterns& factors, std::int64_t row) {
+/// The bin that a GPU gives a row, if B is not packed. Short rows have none.
+int bin_of_row(const factor_patterns& factors, std::int64_t row, int kept_words) {
   using namespace spgemm::gpu;
   const auto& [a, b] = factors;
   const std::int64_t entries = a.offsets[row + 1] - a.offsets[row];
@@ -36,7 +36,7 @@ int bin_of_row(const factor_patterns& factors, std::int64_t row) {
   if (entries == 1) return copied_bin(terms);
   if (is_long(static_cast<int>(entries), terms, terms, b.cols) || words > tuning::max_table_words)
     return bin_of_long_row(entries, terms, span, {tuning::max_sorted_products, INT32_MAX});
-  return bin_of_hashed_row(static_cast<int>(entries), terms, nnz, words, tuning::max_kept_words);
+  return bin_of_hashed_row(static_cast<int>(entries), terms, nnz, words, kept_words);
 }
 
 TEST(seeded_patterns, reach_every_bin) {
@@ -44,8 +44,11 @@ TEST(seeded_patterns, reach_every_bin) {
   for (std::uint64_t seed = 0; seed < 4000; ++seed) {
     const factor_patterns factors = case_maker{cpu_executor{}, seed}.factors();
     if (factors.b.cols > INT32_MAX) continue;
-    for (std::int64_t row = 0; row < std::min<std::int64_t>(factors.a.rows, 50); ++row)
-      reached.insert(bin_of_row(factors, row));
+    for (std::int64_t row = 0; row < std::min<std::int64_t>(factors.a.rows, 50); ++row) {
+      // A case with a tight memory limit keeps no words.
+      for (const int kept_words : {spgemm::gpu::tuning::max_kept_words, 0})
+        reached.insert(bin_of_row(factors, row, kept_words));
+    }
   }
   // The heavier bins of a family share their kernels with its lightest.
   using namespace spgemm::gpu;
