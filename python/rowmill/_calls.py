@@ -15,7 +15,7 @@ from ._native import Csr
 from ._operands import Operand
 from ._options import LOOK_AT_VALUES, Sparse, read_options
 from ._snapshots import Snapshots, other_code_may_run
-from ._values import BOOL, INT64, NAMES, PATTERN, TYPES, UINT64, Arithmetic, arithmetic_for, arithmetic_of
+from ._values import BOOL, INT64, NAMES, PATTERN, TYPES, Arithmetic, arithmetic_for, arithmetic_of
 from ._vectors import VECTORS, lend_vectors
 
 T = TypeVar("T")
@@ -87,8 +87,6 @@ class Call:
         asked = options.pop("type", None)
         dtypes = (planned.result,) if planned else tuple(map(_dtype_of, valued))
         self.arithmetic = self._arithmetic_for(dtypes, asked, goal)
-        if self.takes_differences and asked is None and (INT64 in dtypes or UINT64 in dtypes):
-            self.arithmetic = self.arithmetic._replace(exact=True)
         # A plan that converts sees sorted patterns, whichever operands a run has to convert.
         self._load(merged=goal == "plan" and asked is not None)
         if not VECTORS.isdisjoint(options):
@@ -153,7 +151,7 @@ class Call:
         )
 
     def _arithmetic_for(self, dtypes: tuple[Any, ...], asked: Any, goal: Goal) -> Arithmetic:
-        arithmetic = arithmetic_for(dtypes, asked, self.options)
+        arithmetic = arithmetic_for(dtypes, asked, self.options, self.takes_differences)
         if arithmetic.result is BOOL and arithmetic.reads_values:
             if goal == "ranks":
                 return arithmetic._replace(computed=INT64)

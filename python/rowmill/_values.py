@@ -65,7 +65,9 @@ def arithmetic_of(dtype: DType, ordered: bool = False) -> Arithmetic:
     return Arithmetic(result, holder_of(result), unsigned=result == UINT64 and not ordered)
 
 
-def arithmetic_for(dtypes: tuple[DType, ...], asked: DType | None, options: dict[str, Any]) -> Arithmetic:
+def arithmetic_for(
+    dtypes: tuple[DType, ...], asked: DType | None, options: dict[str, Any], takes_differences: bool
+) -> Arithmetic:
     """Sets the options that give the library's numbers their meaning."""
     semiring = options.get("semiring")
     if semiring == "pattern" or semiring == "plus_pair":
@@ -75,7 +77,8 @@ def arithmetic_for(dtypes: tuple[DType, ...], asked: DType | None, options: dict
     gives_fractions = "score" in options or "row_scale" in options or "column_scale" in options
     if gives_fractions and arithmetic.result.kind in "biu" and asked is None:
         arithmetic = arithmetic_of(TYPES["f64"])
-    if options.get("score") == "pearson" and asked is None and (INT64 in dtypes or UINT64 in dtypes):
+    takes_differences = takes_differences or options.get("score") == "pearson"
+    if takes_differences and asked is None and (INT64 in dtypes or UINT64 in dtypes):
         return arithmetic._replace(exact=True)
     if arithmetic.unsigned:
         options["unsigned_values"] = True
