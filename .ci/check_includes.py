@@ -15,7 +15,7 @@ LAYERS = [
     {"mpi", "testing"},
     {"c", "rowmill.h", "cli", "python"},
     {"compat"},
-    {"java"},
+    {"java", "rowmill.hpp"},
 ]
 RANK = {folder: rank for rank, folders in enumerate(LAYERS) for folder in folders}
 USERS = {"tests", "bench", "examples"}

@@ -5,6 +5,8 @@
 #include <nanobind/nanobind.h>
 #include <unistd.h>
 
+#include <utility>
+
 namespace rowmill::python {
 
 /// Gives up the interpreter's lock until the end of the scope.
@@ -39,21 +41,26 @@ class released_gil {
   PyThreadState* state_ = PyEval_SaveThread();
 };
 
+/// An interpreter that is exiting unwinds its daemon threads. This one then waits for the end, as in
+/// `released_gil`.
+template <class Function>
+auto unless_exiting(Function function) {
+  try {
+    return function();
+  } catch (const abi::__forced_unwind&) {
+    while (true) pause();
+  }
+}
+
 /// Calls `function` with the lock held, on any thread.
 template <class Function>
 auto with_gil(Function function) {
   struct release_afterwards {
-    PyGILState_STATE before = PyGILState_Ensure();
-    ~release_afterwards() {
-      if (PyGILState_Check() != 0) PyGILState_Release(before);
-    }
+    PyGILState_STATE before = unless_exiting(PyGILState_Ensure);
+    ~release_afterwards() { PyGILState_Release(before); }
   };
-  try {
-    const release_afterwards lock;
-    return function();
-  } catch (const abi::__forced_unwind&) {
-    while (true) pause();  // As in `released_gil`.
-  }
+  const release_afterwards lock;
+  return unless_exiting(std::move(function));
 }
 
 }  // namespace rowmill::python

@@ -1,5 +1,11 @@
 #include "core/fp_mode.hpp"
 
+// CMake undoes such flags where it sees them. This catches those put on the target itself, or in a wrapper.
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \
+    __FINITE_MATH_ONLY__
+#error "rowmill gives the same bits everywhere, so it cannot be built with -ffast-math or any part of it"
+#endif
+
 namespace rowmill {
 namespace {
 

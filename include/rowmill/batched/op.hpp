@@ -1,6 +1,8 @@
 // What the calls on small matrices take and return, inside kernels and outside.
 #pragma once
 
+#include <rowmill/core/detail/language.hpp>
+
 namespace rowmill::detail {}
 
 namespace rowmill::batched {

@@ -41,8 +41,13 @@ typename Owner::view_type view_of(const Owner& owner) {
 template <class T>
 concept viewable = requires(const T& elements) { detail::view_of(elements); };
 
+// nvcc 12.4 mixes up aliases of a bare decltype.
+template <class T>
+struct view_type_for {
+  using type = decltype(view_of(std::declval<const T&>()));
+};
 template <viewable T>
-using view_type_of = decltype(view_of(std::declval<const T&>()));
+using view_type_of = typename view_type_for<T>::type;
 
 template <class View>
 untyped_view without_type(const View& elements) {

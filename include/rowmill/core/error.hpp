@@ -1,6 +1,8 @@
 // The one exception that the library throws.
 #pragma once
 
+#include <rowmill/core/detail/language.hpp>
+
 #include <array>
 #include <cstddef>
 #include <cstdint>

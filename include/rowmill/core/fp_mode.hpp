@@ -2,6 +2,8 @@
 // the default one. A binding that converts numbers before a call does so in it too.
 #pragma once
 
+#include <rowmill/core/detail/language.hpp>
+
 #include <cfenv>
 
 namespace rowmill {

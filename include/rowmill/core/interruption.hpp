@@ -1,6 +1,8 @@
 // Stops work on the CPU where no progress is reported, as in a plan's run: for a binding's Ctrl-C, say.
 #pragma once
 
+#include <rowmill/core/detail/language.hpp>
+
 #include <functional>
 
 namespace rowmill {

@@ -1,6 +1,8 @@
 // Marks for code that must compile for the CPU under g++ and for both processors under nvcc.
 #pragma once
 
+#include <rowmill/core/detail/language.hpp>
+
 #ifdef __CUDACC__
 /// Goes before a function that kernels call.
 #define ROWMILL_FUNCTION __host__ __device__

@@ -1,6 +1,8 @@
 // Memory spaces, and the resources that every allocation goes through.
 #pragma once
 
+#include <rowmill/core/detail/language.hpp>
+
 #include <atomic>
 #include <cstddef>
 #include <limits>

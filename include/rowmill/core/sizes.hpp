@@ -1,6 +1,8 @@
 // Sizes in bytes, as people write them.
 #pragma once
 
+#include <rowmill/core/detail/language.hpp>
+
 #include <cstddef>
 #include <optional>
 #include <string>

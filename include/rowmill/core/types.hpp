@@ -1,6 +1,8 @@
 // Run-time names for element types.
 #pragma once
 
+#include <rowmill/core/detail/language.hpp>
+
 #include <complex>
 #include <cstddef>
 #include <cstdint>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <rowmill/core/detail/language.hpp>
+
 #include <string_view>
 
 namespace rowmill {

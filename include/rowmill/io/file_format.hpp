@@ -1,6 +1,8 @@
 // The formats that can be written, and the names that ask for each.
 #pragma once
 
+#include <rowmill/core/detail/language.hpp>
+
 #include <filesystem>
 
 namespace rowmill::io {

@@ -5,6 +5,8 @@
 // and the communicator can be used again.
 #pragma once
 
+#include <rowmill/core/detail/language.hpp>
+
 #include <mpi.h>
 
 #include <concepts>

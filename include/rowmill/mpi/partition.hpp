@@ -2,6 +2,8 @@
 // collective.
 #pragma once
 
+#include <rowmill/core/detail/language.hpp>
+
 #include <cstdint>
 #include <memory>
 #include <span>

@@ -1,6 +1,8 @@
 // How the ranks of one machine share its cores and its GPUs.
 #pragma once
 
+#include <rowmill/core/detail/language.hpp>
+
 #include <mpi.h>
 
 namespace rowmill::mpi {

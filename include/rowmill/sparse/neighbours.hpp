@@ -1,4 +1,4 @@
-// Exact nearest neighbours of sparse points, which are the rows of matrices. See docs/neighbours.md.
+// Exact nearest neighbours of sparse points, which are the rows of matrices. See docs/guide/neighbours.md.
 #pragma once
 
 #include <rowmill/sparse/top_k.hpp>

@@ -1,6 +1,8 @@
 // Entries that repeat a position: how they become one, and how a matrix remembers that they did.
 #pragma once
 
+#include <rowmill/core/detail/language.hpp>
+
 #include <cstdint>
 
 namespace rowmill {

@@ -28,16 +28,14 @@ ROWMILL_LEAF void transpose_quads(Keys* keys, std::index_sequence<Lane...> /*lan
   for (int half = 0; half < quad_lanes; half += 2) {
     const Keys& even = keys[half];
     const Keys& odd = keys[half + 1];
-    pairs[half] = __builtin_shufflevector(even, odd, (Lane / 4 * 4 + Lane % 4 / 2 + Lane % 2 * lanes)...);
-    pairs[half + 1] =
-        __builtin_shufflevector(even, odd, (Lane / 4 * 4 + 2 + Lane % 4 / 2 + Lane % 2 * lanes)...);
+    shuffle<(Lane / 4 * 4 + Lane % 4 / 2 + Lane % 2 * lanes)...>(pairs[half], even, odd);
+    shuffle<(Lane / 4 * 4 + 2 + Lane % 4 / 2 + Lane % 2 * lanes)...>(pairs[half + 1], even, odd);
   }
   for (std::ptrdiff_t half = 0; half < 2; ++half) {
     const Keys& low = pairs[half];
     const Keys& high = pairs[half + 2];
-    keys[2 * half] = __builtin_shufflevector(low, high, (Lane / 4 * 4 + Lane % 2 + Lane % 4 / 2 * lanes)...);
-    keys[2 * half + 1] =
-        __builtin_shufflevector(low, high, (Lane / 4 * 4 + 2 + Lane % 2 + Lane % 4 / 2 * lanes)...);
+    shuffle<(Lane / 4 * 4 + Lane % 2 + Lane % 4 / 2 * lanes)...>(keys[2 * half], low, high);
+    shuffle<(Lane / 4 * 4 + 2 + Lane % 2 + Lane % 4 / 2 * lanes)...>(keys[2 * half + 1], low, high);
   }
 }
 
@@ -89,7 +87,8 @@ ROWMILL_LEAF void load_lanes(const std::int32_t* columns, const row_starts& star
 
 template <std::size_t First, class Keys>
 ROWMILL_LEAF void store_quad(const Keys& keys, std::uint32_t* to) {
-  const quad part = __builtin_shufflevector(keys, keys, First, First + 1, First + 2, First + 3);
+  quad part;
+  shuffle<First, First + 1, First + 2, First + 3>(part, keys, keys);
   std::memcpy(to, &part, sizeof part);
 }
 
@@ -128,8 +127,8 @@ ROWMILL_LEAF void sort_run(const short_run& run, const product_list& list, bool 
   load_lanes<Level>(list.columns, starts, end - start, longest, keys);
   sort_lanes<Level>(keys, longest);
 
-  // The padding counts as one more column, in the rows that have any.
-  vector lengths = vector(end - start < static_cast<std::uint32_t>(longest));
+  // The padding counts as one more column, in the rows that have any. g++ 11 crashes on a comparison here.
+  vector lengths = -((end - start - static_cast<std::uint32_t>(longest)) >> 31);
   vector previous = vector{} + padding_key;
   for (int position = 0; position < longest; ++position) {
     const vector column = keys[position] >> short_row_bits;

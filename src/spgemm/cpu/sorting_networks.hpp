@@ -118,10 +118,11 @@ ROWMILL_LEAF void order_across(Keys& low, Keys& high, std::index_sequence<Lane..
   constexpr std::size_t upper = std::bit_floor(unsigned{Flip});
   constexpr std::size_t lanes = sizeof...(Lane);
   Keys smaller = low;
-  Keys larger = __builtin_shufflevector(high, high, (Lane ^ Flip)...);
+  Keys larger;
+  shuffle<(Lane ^ Flip)...>(larger, high, high);
   order(smaller, larger);
-  high = __builtin_shufflevector(smaller, larger, ((Lane ^ Flip) + ((Lane & upper) != 0 ? lanes : 0))...);
-  low = __builtin_shufflevector(smaller, larger, (Lane + ((Lane & upper) != 0 ? lanes : 0))...);
+  shuffle<((Lane ^ Flip) + ((Lane & upper) != 0 ? lanes : 0))...>(high, smaller, larger);
+  shuffle<(Lane + ((Lane & upper) != 0 ? lanes : 0))...>(low, smaller, larger);
 }
 
 template <class Level, int Distance>

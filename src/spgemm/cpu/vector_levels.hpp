@@ -19,6 +19,21 @@
 
 namespace rowmill::spgemm::cpu {
 
+/// Sets each lane of `to` from the lanes of `low` and then of `high`, numbered through both. `to` may be
+/// either.
+template <std::size_t... Lane, class To, class From>
+ROWMILL_LEAF void shuffle(To& to, const From& low, const From& high) {
+#if __has_builtin(__builtin_shufflevector)
+  to = __builtin_shufflevector(low, high, Lane...);
+#else  // g++ 11, whose shuffle keeps the number of lanes.
+  constexpr std::size_t lanes = sizeof low / sizeof low[0];
+  if constexpr (sizeof(To) == sizeof(From))
+    to = __builtin_shuffle(low, high, From{Lane...});
+  else
+    to = To{(Lane < lanes ? low[Lane % lanes] : high[Lane % lanes])...};
+#endif
+}
+
 /// Columns in a word of a bitmap.
 inline constexpr int word_bits = 64;
 /// The most keys in any level's vector.
@@ -167,7 +182,7 @@ struct avx512_level {
     avx2_level::keys high;
     avx2_level::load_quads(low, columns, starts);
     avx2_level::load_quads(high, columns, starts + avx2_level::lanes);
-    to = __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    shuffle<0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15>(to, low, high);
   }
 
   [[ROWMILL_AVX512]] static bool is_zero(const keys& all) {

@@ -1,6 +1,8 @@
 // Passes a kernel's work to code that is compiled once. Not part of the interface.
 #pragma once
 
+#include <rowmill/core/detail/language.hpp>
+
 #include <utility>
 
 namespace rowmill::detail {

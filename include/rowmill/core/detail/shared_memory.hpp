@@ -1,6 +1,8 @@
 // How much shared memory kernels compiled in users' files may take. Not part of the interface.
 #pragma once
 
+#include <rowmill/core/detail/language.hpp>
+
 #include <cstddef>
 
 namespace rowmill::detail {

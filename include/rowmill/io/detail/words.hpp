@@ -2,6 +2,8 @@
 // interface.
 #pragma once
 
+#include <rowmill/core/detail/language.hpp>
+
 #include <cstdint>
 #include <string>
 #include <string_view>
