@@ -5,14 +5,29 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/rowmill)
 
 # Each component has a file of its own, so that a user who leaves it out needs none of its dependencies.
 function(rowmill_install_library target)
-  set_target_properties(${target} PROPERTIES
+  set(targets ${ARGV})
+  list(REMOVE_DUPLICATES targets)
+  set_target_properties(${targets} PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} INSTALL_RPATH "$ORIGIN")
-  install(TARGETS ${target} EXPORT ${target}-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(TARGETS ${targets} EXPORT ${target}-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   install(EXPORT ${target}-targets NAMESPACE rowmill:: DESTINATION ${package_folder})
 endfunction()
 
-rowmill_install_library(rowmill)
-install(DIRECTORY include/rowmill TYPE INCLUDE)
+get_target_property(parts rowmill_all INTERFACE_LINK_LIBRARIES)
+rowmill_install_library(rowmill ${parts} rowmill_all)
+
+# Headers whose library is not built would compile, and then fail to link.
+set(left_out "")
+if(NOT ROWMILL_IO)
+  list(APPEND left_out PATTERN io EXCLUDE REGEX /mpi/files.hpp$ EXCLUDE)
+endif()
+if(NOT ROWMILL_MPI)
+  list(APPEND left_out PATTERN mpi EXCLUDE)
+endif()
+if(NOT ROWMILL_C)
+  list(APPEND left_out PATTERN compat EXCLUDE PATTERN rowmill.h EXCLUDE PATTERN *.F90 EXCLUDE PATTERN fortran EXCLUDE)
+endif()
+install(DIRECTORY include/rowmill TYPE INCLUDE COMPONENT headers ${left_out})
 install(FILES LICENSE TYPE DOC)
 if(TARGET rowmill_io)
   rowmill_install_library(rowmill_io)

@@ -3,18 +3,32 @@
 # NVIDIA's packages put nvcc here, and leave it off the PATH.
 set(ENV{PATH} "$ENV{PATH}:/usr/local/cuda/bin")
 
-# CUDA is on wherever a compiler for C++20 is found: nvcc 12 or later.
+# CUDA is on wherever a fit nvcc is found.
+option(ROWMILL_THIS_MACHINE "Leave CUDA out unless this machine has a GPU" OFF)
+include(${CMAKE_CURRENT_LIST_DIR}/gpu-choice.cmake)
+set(rowmill_cards "")
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS} AND NOT ROWMILL_ALL_GPUS)
+  rowmill_find_cards(rowmill_cards)
+endif()
 set(rowmill_found_cuda OFF)
-if(NOT DEFINED ROWMILL_CUDA)
+set(rowmill_why_no_cuda "ROWMILL_CUDA is off")
+if(DEFINED ROWMILL_CUDA)
+  # The caller has chosen, or an earlier run.
+elseif(ROWMILL_THIS_MACHINE AND NOT rowmill_cards AND NOT EXISTS /dev/nvidia0)
+  set(ROWMILL_CUDA OFF) # It stays out of the cache, so that a later build for installing looks for nvcc.
+  set(rowmill_why_no_cuda "this machine has no GPU")
+else()
   include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
-    execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_banner)
-    if(nvcc_banner MATCHES "release ([0-9]+)" AND CMAKE_MATCH_1 GREATER_EQUAL 12)
-      set(rowmill_found_cuda ON)
+    rowmill_objection_to_nvcc(objection ${CMAKE_CUDA_COMPILER} "${rowmill_cards}")
+    if(objection)
+      message(WARNING "${objection}, so rowmill is built for the CPU alone")
     else()
-      message(WARNING "${CMAKE_CUDA_COMPILER} is not nvcc 12 or later, so rowmill is built for the CPU alone")
+      set(rowmill_found_cuda ON)
     endif()
+  else()
+    set(rowmill_why_no_cuda "no nvcc was found that works with this C++ compiler")
   endif()
 endif()
 

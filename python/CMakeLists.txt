@@ -3,12 +3,13 @@
 if(DEFINED Python3_EXECUTABLE AND NOT DEFINED Python_EXECUTABLE)
   set(Python_EXECUTABLE ${Python3_EXECUTABLE})
 endif()
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(rowmill_python NB_SUPPRESS_WARNINGS NB_DOMAIN rowmill
+# The stable ABI is used where the wheel asks for it (wheel.py-api), which takes Python 3.12.
+nanobind_add_module(rowmill_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN rowmill
   native/algebra.cpp
   native/allocators.cpp
   native/arrays.cpp
@@ -25,7 +26,7 @@ nanobind_add_module(rowmill_python NB_SUPPRESS_WARNINGS NB_DOMAIN rowmill
   native/products.cpp
 )
 rowmill_compile_together(rowmill_python)
-target_link_libraries(rowmill_python PRIVATE rowmill $<TARGET_NAME_IF_EXISTS:CUDA::cudart_static>)
+target_link_libraries(rowmill_python PRIVATE rowmill::rowmill $<TARGET_NAME_IF_EXISTS:CUDA::cudart_static>)
 target_compile_definitions(rowmill_python PRIVATE ROWMILL_HAS_CUDA=$<BOOL:${ROWMILL_CUDA}>)
 
 # Only the module's entry is exported, so our CUDA runtime and another library's never meet.
@@ -41,8 +42,12 @@ foreach(name IN LISTS files)
 endforeach()
 
 # nanobind's own sources are not ours to warn of or to lint.
-rowmill_compile_together(nanobind-static)
-target_compile_options(nanobind-static PRIVATE -w -O1)
-set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+foreach(library IN ITEMS nanobind-static nanobind-static-abi3)
+  if(TARGET ${library})
+    rowmill_compile_together(${library})
+    target_compile_options(${library} PRIVATE -w -O1)
+    set_target_properties(${library} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  endif()
+endforeach()
 
 install(TARGETS rowmill_python LIBRARY DESTINATION rowmill COMPONENT python EXCLUDE_FROM_ALL)

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # set-up.sh GROUP...: installs what is missing on Debian or Ubuntu, and says what it installs.
-# The groups are build, test, java, bench, fuzz and lint. Python tools go into build/venv. CUDA is never installed.
+# The groups are build, test, java, bench, docs, fuzz and lint.
+# Python tools go into build/venv. CUDA is never installed.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 venv=build/venv
@@ -71,6 +72,10 @@ for group; do
       want_packages libmaven-{compiler,enforcer,jar,resources}-plugin-java libsurefire-java junit5
       ;;
     bench) requirements+=("numpy>=2" "scipy>=1.13" "matplotlib>=3.7" threadpoolctl) ;;
+    docs)
+      want_program doxygen doxygen
+      requirements+=("mkdocs>=1.6,<2" "mkdocs-material>=9.7,<10" "mkdocstrings-python>=2,<3" ruff==0.17.8)
+      ;;
     fuzz) want_packages clang-22 llvm-22 libclang-rt-22-dev libomp-22-dev ;;
     lint)
       want_program git git
@@ -79,7 +84,7 @@ for group; do
       requirements+=(ruff==0.17.8 mypy==2.5.0)
       ;;
     *)
-      echo "usage: $0 [build] [test] [java] [bench] [fuzz] [lint]" >&2
+      echo "usage: $0 [build] [test] [java] [bench] [docs] [fuzz] [lint]" >&2
       exit 2
       ;;
   esac

@@ -4,6 +4,7 @@
 #
 #   fetch    FetchContent, from the last commit. The options are CMake's
 #   wheel    The sdist, its wheel, and a clean environment. The options are those of `python -m build`
+#   dist     The wheels in dist/, with no compiler. The options are versions of Python, which micromamba fetches
 #   jar      `make java` on the last commit, then the jar alone. The options are make's
 #   debian   `make run` and `make test` on the last commit, in a minimal Debian. Needs root and debootstrap
 set -euo pipefail
@@ -40,6 +41,19 @@ try_wheel() {
   user/bin/python -I "$source/tests/package/multiply_anywhere.py"
 }
 
+try_dist() {
+  local version
+  (($#)) || set -- 3.10 3.11 3.12 '3.*'
+  for version; do
+    rm -rf user
+    micromamba create --quiet --yes --prefix "$PWD/user" -c conda-forge "python=$version" pip
+    user/bin/pip install --quiet --only-binary :all: numpy scipy scikit-learn
+    user/bin/pip install --quiet --no-index --find-links "$source/dist" rowmill
+    user/bin/pip install --quiet --only-binary :all: torch || echo "PyTorch has no wheel for Python $version."
+    user/bin/python -I "$source/tests/package/beside_others.py"
+  done
+}
+
 try_jar() {
   copy_last_commit checkout
   make -C checkout java "$@"
@@ -59,9 +73,9 @@ try_debian() {
 }
 
 case ${1:-} in
-  fetch | wheel | jar | debian) "try_$1" "${@:2}" ;;
+  fetch | wheel | dist | jar | debian) "try_$1" "${@:2}" ;;
   *)
-    echo "usage: $0 fetch|wheel|jar|debian [OPTION...]" >&2
+    echo "usage: $0 fetch|wheel|dist|jar|debian [OPTION...]" >&2
     exit 2
     ;;
 esac

@@ -27,7 +27,8 @@ function(rowmill_add_pytest name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" ENVIRONMENT)
   add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     COMMAND Python3::Interpreter -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${arg_ENVIRONMENT}")
+  # These are the longest tests, so they start first, and no core waits for one at the end.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${arg_ENVIRONMENT}" COST 100)
 endfunction()
 
 # Each folder with a CMakeLists.txt is an area.

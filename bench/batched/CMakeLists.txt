@@ -1,5 +1,5 @@
 rowmill_add_benchmark(bench_batched_cpu cpu.cpp)
-target_link_libraries(bench_batched_cpu PRIVATE rowmill)
+target_link_libraries(bench_batched_cpu PRIVATE rowmill_batched)
 
 find_path(ROWMILL_LIBXSMM_HEADERS libxsmm.h)
 find_library(ROWMILL_LIBXSMM_LIBRARY xsmm)
@@ -13,5 +13,5 @@ endif()
 
 if(TARGET CUDA::cublas AND TARGET CUDA::cusparse)
   rowmill_add_benchmark(bench_batched_cuda cuda.cu)
-  target_link_libraries(bench_batched_cuda PRIVATE rowmill CUDA::cublas CUDA::cusparse CUDA::cudart_static)
+  target_link_libraries(bench_batched_cuda PRIVATE rowmill_batched CUDA::cublas CUDA::cusparse CUDA::cudart_static)
 endif()

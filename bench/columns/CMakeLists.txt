@@ -1,2 +1,2 @@
 rowmill_add_benchmark(bench_columns reductions.cpp)
-target_link_libraries(bench_columns PRIVATE rowmill)
+target_link_libraries(bench_columns PRIVATE rowmill_columns)

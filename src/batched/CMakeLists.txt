@@ -1,8 +1,8 @@
 set(together entries.cpp factored_lines.cpp line_solver.cpp line_steps.cpp line_structure.cpp operands.cpp
   tridiagonal.cpp cpu/portable.cpp gpu/shapes.cpp)
-target_sources(rowmill PRIVATE ${together} cpu/gemm.cpp cpu/lines.cpp cpu/pivoted.cpp)
+target_sources(rowmill_batched PRIVATE ${together} cpu/gemm.cpp cpu/lines.cpp cpu/pivoted.cpp)
 if(ROWMILL_CUDA)
-  target_sources(rowmill PRIVATE gpu/kernels.cu gpu/pivoted.cu)
+  target_sources(rowmill_batched PRIVATE gpu/kernels.cu gpu/pivoted.cu)
 endif()
 
 set_source_files_properties(${together} TARGET_DIRECTORY rowmill PROPERTIES UNITY_GROUP batched)

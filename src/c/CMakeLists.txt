@@ -2,7 +2,7 @@
 # shared library, which holds the C++ library and the CUDA runtime, and shows neither.
 add_library(rowmill_c_objects OBJECT arguments.cpp devices.cpp executors.cpp matrices.cpp plans.cpp products.cpp status.cpp)
 rowmill_compile_together(rowmill_c_objects)
-target_link_libraries(rowmill_c_objects PUBLIC rowmill PRIVATE rowmill_internal)
+target_link_libraries(rowmill_c_objects PUBLIC rowmill_all PRIVATE rowmill_internal)
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 add_library(rowmill_c SHARED)

@@ -1,5 +1,7 @@
-find_package(ZLIB REQUIRED)
 include(${PROJECT_SOURCE_DIR}/cmake/io-libraries.cmake)
+if(rowmill_io_problem)
+  message(FATAL_ERROR "${rowmill_io_problem}. Install them, or configure with -DROWMILL_IO=OFF.")
+endif()
 
 add_library(rowmill_io)
 set_target_properties(rowmill_io PROPERTIES EXPORT_NAME io UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
@@ -23,3 +25,9 @@ target_compile_definitions(rowmill_io PRIVATE ZLIB_CONST)
 target_link_libraries(rowmill_io
   PUBLIC rowmill
   PRIVATE $<BUILD_INTERFACE:rowmill_internal> ZLIB::ZLIB rowmill::io_libraries)
+# Users who link rowmill::io get the whole library. The command line needs only the product.
+if(PROJECT_IS_TOP_LEVEL)
+  target_link_libraries(rowmill_io INTERFACE $<INSTALL_INTERFACE:rowmill::rowmill>)
+else()
+  target_link_libraries(rowmill_io INTERFACE rowmill_all)
+endif()

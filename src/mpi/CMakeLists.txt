@@ -4,7 +4,7 @@ add_library(rowmill_mpi
   transfer.cpp)
 add_library(rowmill::mpi ALIAS rowmill_mpi)
 set_target_properties(rowmill_mpi PROPERTIES EXPORT_NAME mpi)
-target_link_libraries(rowmill_mpi PUBLIC rowmill MPI::MPI_CXX PRIVATE $<BUILD_INTERFACE:rowmill_internal>)
+target_link_libraries(rowmill_mpi PUBLIC rowmill_all MPI::MPI_CXX PRIVATE $<BUILD_INTERFACE:rowmill_internal>)
 if(ROWMILL_CUDA)
   target_sources(rowmill_mpi PRIVATE kernels.cu)
   target_link_libraries(rowmill_mpi PRIVATE CUDA::cudart_static)

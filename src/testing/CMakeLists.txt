@@ -1,2 +1,1 @@
-target_sources(rowmill PRIVATE columns.cpp matrices.cpp)
-set_source_files_properties(columns.cpp matrices.cpp TARGET_DIRECTORY rowmill PROPERTIES UNITY_GROUP testing)
+rowmill_add_together(testing TO rowmill_columns columns.cpp matrices.cpp)

@@ -1,5 +1,4 @@
 # The readers' fuzzers, which scripts/fuzz.sh runs. Every build compiles them; only clang with a sanitizer links them.
-find_package(ZLIB REQUIRED)
 include(${PROJECT_SOURCE_DIR}/cmake/io-libraries.cmake)
 foreach(name checked_read market npz table)
   add_library(fuzz_${name}_object OBJECT ${name}.cpp)

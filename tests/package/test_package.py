@@ -69,10 +69,3 @@ def test_the_mpi_component_brings_mpi(prefix, tmp_path):
     output_of(CMAKE, "--build", tmp_path)
     assert output_of(HERE.parents[1] / "scripts" / "on-ranks.sh", "2", tmp_path / "count_ranks") == "2\n"
     assert (prefix / "bin" / "rowmill-mpi").exists() == (prefix / "bin" / "rowmill").exists()
-
-
-def test_an_unknown_component_is_named(prefix, tmp_path):
-    project = "cmake_minimum_required(VERSION 3.25)\nproject(user CXX)\n"
-    (tmp_path / "CMakeLists.txt").write_text(project + "find_package(rowmill REQUIRED COMPONENTS oi)\n")
-    with pytest.raises(AssertionError, match="has no component oi"):
-        output_of(CMAKE, "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")

@@ -1,0 +1,62 @@
+# Which GPUs to compile for, and whether nvcc can. tests/package runs these functions in script mode.
+
+# Earlier releases fail on parts of C++20 that the headers use.
+set(rowmill_min_nvcc 12.4)
+# The kernels match values across a warp, which came with Volta.
+set(rowmill_min_architecture 70)
+
+# The compute capabilities of this machine's GPUs, such as 90, whatever the toolkit knows of them.
+function(rowmill_find_cards result)
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+    OUTPUT_VARIABLE printed RESULT_VARIABLE failed ERROR_QUIET)
+  set(cards "")
+  if(NOT failed)
+    string(REGEX MATCHALL "[0-9]+\\.[0-9]" cards "${printed}")
+    string(REPLACE . "" cards "${cards}")
+    list(REMOVE_DUPLICATES cards)
+  endif()
+  set(${result} "${cards}" PARENT_SCOPE)
+endfunction()
+
+# For each card: machine code if nvcc knows it, or else the newest PTX that it runs. A card too old for both is left out.
+function(rowmill_architectures_for result nvcc cards)
+  execute_process(COMMAND ${nvcc} --list-gpu-arch OUTPUT_VARIABLE printed)
+  string(REGEX MATCHALL "[0-9]+" known "${printed}")
+  list(SORT known COMPARE NATURAL)
+  set(architectures "")
+  foreach(card IN LISTS cards)
+    set(best "")
+    foreach(architecture IN LISTS known)
+      if(architecture LESS rowmill_min_architecture)
+        continue()
+      elseif(architecture EQUAL card)
+        set(best ${architecture}-real)
+      elseif(architecture LESS card)
+        set(best ${architecture}-virtual)
+      endif()
+    endforeach()
+    list(APPEND architectures ${best})
+  endforeach()
+  list(REMOVE_DUPLICATES architectures)
+  set(${result} "${architectures}" PARENT_SCOPE)
+endfunction()
+
+# Why this nvcc cannot build rowmill for these cards, or nothing if it can. With no cards, any GPU will do.
+function(rowmill_objection_to_nvcc result nvcc cards)
+  execute_process(COMMAND ${nvcc} --version OUTPUT_VARIABLE banner)
+  string(REGEX MATCH "release ([0-9.]+)" ignored "${banner}")
+  set(version ${CMAKE_MATCH_1})
+  set(objection "")
+  if(NOT version)
+    set(objection "${nvcc} is not nvcc")
+  elseif(version VERSION_LESS rowmill_min_nvcc)
+    set(objection "${nvcc} is release ${version}, and rowmill's C++20 needs ${rowmill_min_nvcc} or later")
+  elseif(cards)
+    rowmill_architectures_for(architectures ${nvcc} "${cards}")
+    if(NOT architectures)
+      list(JOIN cards ", sm_" names)
+      set(objection "This machine's GPU (sm_${names}) is too old for nvcc ${version} or for rowmill's kernels")
+    endif()
+  endif()
+  set(${result} "${objection}" PARENT_SCOPE)
+endfunction()
