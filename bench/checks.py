@@ -1,4 +1,4 @@
-"""Holds every call of every library to rowmill's first result, and rowmill to its bound on memory."""
+"""How a benchmark fails, and the checks of `product`: equal results, and rowmill's bound on memory."""
 
 import math
 import platform
@@ -14,6 +14,12 @@ OTHER_TYPES = {"rowmill-f32": 1e-6, "rowmill-c128": 1e-11}
 SAME_BITS = {"rowmill", "rowmill-cpu", "rowmill-plain", "rowmill-64", "rowmill-serial"} | (
     {"scipy"} if platform.machine() == "x86_64" else set()
 )
+
+
+def require(holds: object, what: str) -> None:
+    """Ends the run before any result is written."""
+    if not holds:
+        raise SystemExit(f"check failed: {what}")
 
 
 def memory_bound(result_bytes: int, operand_bytes: float) -> float:

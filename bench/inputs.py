@@ -1,4 +1,4 @@
-"""Writes the operands of products for the timing programs, in parallel, and keeps them for the next run.
+"""Writes the operands of products for the timing programs, and keeps them for the next run.
 
 A .csr file is little-endian: int64 rows, cols, nnz; int64 offsets[rows + 1]; int32 columns[nnz];
 float64 values[nnz]. A product is NAME.A.csr and NAME.B.csr, which is a link where B is A. NAME.json
@@ -244,13 +244,6 @@ def graphs(sources: list[Source], size: str | None) -> list[Source]:
     return [replace(one, lower=True) for one in generated + [one for one in sources if one not in sized]]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Writes operands for the timing programs, and lists them.")
-    add_arguments(parser)
-    arguments = parser.parse_args()
+def main(arguments: argparse.Namespace) -> None:
     for source in ready(arguments, "cpu"):
         print(source.a_file(arguments.cache))
-
-
-if __name__ == "__main__":
-    main()

@@ -2,7 +2,10 @@
 
 import argparse
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
+
+from tables import Table, markdown_rows
 
 
 def add_argument(parser: argparse.ArgumentParser) -> None:
@@ -22,3 +25,11 @@ def output_of(program: Path, *words: object) -> str:
     if process.returncode != 0:
         raise SystemExit(f"{program} failed\n{process.stdout}")
     return process.stdout
+
+
+def tables_of(title: str, program: Path, *words: object) -> Iterator[Table]:
+    """Of a program that checks its results and prints Markdown. Its prose becomes the first one's note."""
+    text = output_of(program, *words)
+    note = " ".join(line for line in text.splitlines() if line and not line.startswith("|"))
+    for number, rows in enumerate(markdown_rows(text)):
+        yield Table(title, rows, "" if number else note)

@@ -1,4 +1,4 @@
-"""Makes the Markdown table and the plot from a run's JSON, and writes them beside it."""
+"""Makes the Markdown table and the plot of a run of `product` again, beside its JSON."""
 
 import argparse
 import json
@@ -19,25 +19,10 @@ from results import (
     rivals_title,
     speed_up,
 )
+from tables import milliseconds, table_of
 
 SPEED_UPS = {"speed-up": "seconds", "at first call": "first_seconds"}
 MOST_LISTED = 30  # Products of the sweep. Its heat map shows more.
-
-
-def milliseconds(seconds: float) -> str:
-    return f"{seconds * 1e3:.0f}" if seconds >= 0.1 else f"{seconds * 1e3:#.3g}".rstrip(".")
-
-
-def markdown_table(rows: list[list[str]], text_columns: int = 1) -> str:
-    """The first row is the header. Text comes first in a row, and numbers follow."""
-    rule = ["---"] * text_columns + ["--:"] * (len(rows[0]) - text_columns)
-    return "\n".join(f"| {' | '.join(row)} |" for row in [rows[0], rule, *rows[1:]])
-
-
-def table_of(rows: list[dict[str, str]]) -> str:
-    """Each row's cells are named by their headings."""
-    header = list({key: None for row in rows for key in row})
-    return markdown_table([header, *([row.get(key, "") for key in header] for row in rows)])
 
 
 def cells_of(product: Product, columns: list[Column], rivals: list[Column]) -> dict[str, str]:
@@ -104,20 +89,16 @@ def write_beside(json_file: Path) -> None:
 
     results = json.loads(json_file.read_text())
     if results.get("task", "product") != "product":
-        raise SystemExit(
-            f"{json_file} timed {results['task']}, which has no plot: publish.py makes its table"
-        )
+        raise SystemExit(f"{json_file} timed {results['task']}, which has no plot: `publish` makes its table")
     text = tables(results)
     print(text, flush=True)
     json_file.with_suffix(".md").write_text(text)
     plot.draw(results, json_file.with_suffix(".png"))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("results", type=Path, metavar="RESULTS.json")
-    write_beside(parser.parse_args().results)
 
 
-if __name__ == "__main__":
-    main()
+def main(arguments: argparse.Namespace) -> None:
+    write_beside(arguments.results)

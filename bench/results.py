@@ -1,4 +1,4 @@
-"""Reads figures out of the JSON that run.py writes."""
+"""Reads figures out of the JSON that `product` writes."""
 
 import statistics
 from dataclasses import dataclass

@@ -1,205 +1,76 @@
-"""Times rowmill and the peers that are present, checks every result, and writes results, table and plot.
+"""Times rowmill beside its peers, checks every result, and publishes the figures.
 
-docs/performance.md and docs/performance-options.md describe the method.
+Without a subcommand it runs `product`. Each subcommand has a --help of its own.
 """
 
 import argparse
-import importlib.util
-import json
+import ast
+import importlib
 import os
+import re
+import subprocess
 import sys
-import time
 from pathlib import Path
-from typing import Any
+from types import ModuleType
 
-import checks
-import inputs
-import processes
-import programs
-import report
-import scaling_report
-import shapes
-import task_report
-from tasks import TASKS, VARIANTS
+from tables import Record
 
 BENCH = Path(__file__).parent
+# A module is imported only when it runs, since each has peers of its own.
+MODULES = {
+    "product": "suites.product",
+    **{file.stem.replace("_", "-"): f"suites.{file.stem}" for file in sorted(BENCH.glob("suites/[a-z]*.py"))},
+    **{name: name for name in ("inputs", "report", "publish")},
+}
 
 
-def repeats_for(library: str, product: str, arguments: argparse.Namespace) -> int:
-    only_checks = library == "rowmill-cpu" or (library, arguments.task) == ("scipy", "scaling")
-    return 0 if only_checks else int(max(arguments.repeats, shapes.LEAST_REPEATS.get(product, 0)))
+def overview() -> str:
+    def summary(module: str) -> str:
+        source = (BENCH / f"{module.replace('.', '/')}.py").read_text(encoding="utf-8")
+        return (ast.get_docstring(ast.parse(source)) or "").partition("\n")[0]
+
+    lines = (f"  {name:16}{summary(module)}" for name, module in MODULES.items())
+    return "\n".join(["usage: bench/run.py [SUBCOMMAND] [OPTION...]\n", __doc__, *lines])
 
 
-def command_for(library: str, arguments: argparse.Namespace) -> list[str]:
-    if library == "scipy":
-        return [sys.executable, str(BENCH / "scipy_peer.py"), *["--blocks"] * (arguments.task == "blocks")]
-    threads = ["--threads", str(arguments.threads)]
-    if library == "sparse_dot_topn":
-        return [sys.executable, str(BENCH / "topn_peer.py"), *threads]
-    program = arguments.programs.resolve() / f"bench_{library.partition('-')[0]}"
-    device = ["--device", arguments.device] if library in ("rowmill", "rowmill-plain", *VARIANTS) else []
-    plain = library == "rowmill-plain" or arguments.task == "scaling"
-    flags = VARIANTS[library].flags if library in VARIANTS else ()
-    return [
-        str(program),
-        "--json",
-        "--task",
-        "product" if plain else arguments.task,
-        *threads,
-        *device,
-        *flags,
-    ]
+def hardware_of(arguments: argparse.Namespace) -> str:
+    if getattr(arguments, "device", "cpu") == "cuda":
+        command = ["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()[0]
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    threads = getattr(arguments, "threads", 0) or len(os.sched_getaffinity(0))
+    return f"{model[1] if model else os.uname().machine}, {threads} thread{'s' * (threads > 1)}"
 
 
-def limits_for(library: str, arguments: argparse.Namespace) -> processes.Limits:
-    if library.startswith("rowmill"):
-        return processes.Limits()
-    if arguments.device == "cuda":
-        return processes.Limits(arguments.peer_seconds or 15)
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return processes.Limits(
-        arguments.peer_seconds or 120, int(1e9 * arguments.peer_gigabytes) or memory * 2 // 3
-    )
+def run_suite(name: str, suite: ModuleType, arguments: argparse.Namespace) -> None:
+    tables = []
+    for table in suite.run(arguments):
+        print(f"{table.title}. {table.note}".strip(), table.markdown(), sep="\n\n", end="\n\n", flush=True)
+        tables.append(table)
+    if tables:
+        arguments.output.parent.mkdir(parents=True, exist_ok=True)
+        Record(name, hardware_of(arguments), tables).write(arguments.output)
+        print(f"Every check passed. The figures are in {arguments.output}.", file=sys.stderr)
 
 
-def is_present(library: str, arguments: argparse.Namespace) -> bool:
-    program = command_for(library, arguments)[0]
-    return (
-        importlib.util.find_spec(library) is not None if program == sys.executable else Path(program).exists()
-    )
-
-
-def libraries(arguments: argparse.Namespace) -> list[str]:
-    """rowmill, then the peers that were asked for, or else all that are built."""
-    offered = TASKS[arguments.task].peers[arguments.device]
-    built = [name for name in ["rowmill", *offered] if is_present(name, arguments)]
-    peers = (
-        [name for name in offered if name in built] if arguments.peers is None else arguments.peers.split(",")
-    )
-    names = ["rowmill", *(name for name in peers if name != "none")]
-    for name in names:
-        if name != "rowmill" and name not in offered:
-            raise inputs.InputError(f"the peers on {arguments.device} are {', '.join(offered)}, not {name}")
-        if name == "sparse_dot_topn" and name not in built:
-            raise inputs.InputError(f"{name} is not installed (pip install {name})")
-        if name not in built:
-            raise inputs.InputError(f"{command_for(name, arguments)[0]} is not built (see --programs)")
-    return names
-
-
-def time_library(
-    library: str, arguments: argparse.Namespace, a_files: dict[str, Path], products: list[dict[str, Any]]
-) -> None:
-    """Adds the library's runs to each product's. Products with the same repeats share a process."""
-    start = time.perf_counter()
-    batches: dict[int, dict[str, Any]] = {}
-    for product in products:
-        if library not in VARIANTS or product["group"] != "resized":
-            batches.setdefault(repeats_for(library, product["name"], arguments), {})[product["name"]] = (
-                product
-            )
-    for repeats, batch in batches.items():
-        command = [*command_for(library, arguments), "--repeats", str(repeats)]
-        files = {name: a_files[name] for name in batch}
-        for name, runs in processes.runs_of(command, files, limits_for(library, arguments)).items():
-            batch[name].setdefault("runs", []).extend({"library": library, **run} for run in runs)
-    print(f"{library}: {time.perf_counter() - start:.1f} s", file=sys.stderr)
-
-
-def benchmark(arguments: argparse.Namespace) -> dict[str, Any]:
-    names = libraries(arguments)
-    size = arguments.size or ("gpu" if arguments.device == "cuda" else "cpu")
-    sources = inputs.chosen(arguments, size, TASKS[arguments.task].workloads)
-    if arguments.task == "triangles":
-        sources = inputs.graphs(sources, arguments.size)
-    products = inputs.prepare(sources, arguments.cache)
-    a_files = {source.name: source.a_file(arguments.cache) for source in sources}
-    for library in names:
-        time_library(library, arguments, a_files, products)
-
-    failures = [failure for product in products for failure in checks.failures(product, arguments.task)]
-    for product in products:
-        pattern, bits, _ = product["runs"][0].get("digests", [(0, 0, 0)])[0]
-        product["digest"] = f"{pattern:016x}{bits:016x}"
-    hardware: dict[str, str] = {}
-    versions: dict[str, str] = {}
-    for run in (run for product in products for run in product["runs"]):
-        for notes, key in ((hardware, "hardware"), (versions, "version")):
-            if note := run.pop(key, ""):
-                notes[run["library"]] = note
-        run.pop("product", None)
-        run.pop("digests", None)
-    return {
-        "date": time.strftime("%Y-%m-%d"),
-        "task": arguments.task,
-        "device": arguments.device,
-        "hardware": hardware.get("rowmill", ""),
-        "versions": versions,
-        "size": size,
-        "growth": arguments.growth,
-        "repeats": arguments.repeats,
-        "failures": failures,
-        "products": products,
-    }
-
-
-def parse(words: list[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    inputs.add_arguments(parser)
-    parser.add_argument(
-        "--task", choices=list(TASKS), default="product", help="what to time (default: product)"
-    )
-    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    peers = {name: None for task in TASKS.values() for names in task.peers.values() for name in names}
-    peers_help = f"those of {', '.join(peers)} that suit the task and device; or none (default: all built)"
-    parser.add_argument("--peers", metavar="PEER,...", help=peers_help)
-    parser.add_argument(
-        "--peer-seconds",
-        type=float,
-        default=0,
-        help="a peer's method is stopped after so long on one product (default: 120, on a GPU 15)",
-    )
-    parser.add_argument(
-        "--peer-gigabytes",
-        type=float,
-        default=0,
-        help="the memory that a peer on the CPU may take (default: two thirds of the machine's)",
-    )
-    parser.add_argument("--threads", type=int, default=0, help="CPU threads (default: all)")
-    parser.add_argument("--repeats", type=int, default=3, help="timed calls after the warm-up (default: 3)")
-    programs.add_argument(parser)
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        default=BENCH.parent / "build" / "results.json",
-        help="the JSON file; the table (.md) and the plot (.png) go beside it",
-    )
-    arguments = parser.parse_args(words)
-    if arguments.output.suffix != ".json":
-        parser.error("the output's name must end in .json")
-    if arguments.task == "scaling" and not arguments.growth:
-        arguments.growth = "tenth" if arguments.device == "cuda" else "tenfold"
-    return arguments
-
-
-def main(words: list[str] | None = None) -> None:
-    arguments = parse(words)
-    arguments.output.parent.mkdir(parents=True, exist_ok=True)
+def main(words: list[str]) -> None:
+    if words in (["-h"], ["--help"]):
+        return print(overview())
+    name, *words = words if words and words[0] in MODULES else ["product", *words]
     try:
-        results = benchmark(arguments)
-    except inputs.InputError as failure:
-        raise SystemExit(failure) from None
-    arguments.output.write_text(json.dumps(results, indent=1) + "\n")
-    if arguments.task == "product":
-        report.write_beside(arguments.output)
+        module = importlib.import_module(MODULES[name])
+    except ModuleNotFoundError as failure:
+        package = "." if failure.name == "rowmill" else failure.name
+        raise SystemExit(f"{name} needs {failure.name}: {sys.executable} -m pip install {package}") from None
+    parser = argparse.ArgumentParser(f"bench/run.py {name}", description=module.__doc__)
+    module.add_arguments(parser)
+    if hasattr(module, "main"):
+        module.main(parser.parse_args(words))
     else:
-        table = (scaling_report if arguments.task == "scaling" else task_report).table(results)
-        print(table, flush=True)
-        arguments.output.with_suffix(".md").write_text(table)
-    if results["failures"]:
-        raise SystemExit("\n".join(f"FAILED {failure}" for failure in results["failures"]))
+        output = BENCH.parent / "build" / f"{name}.json"
+        parser.add_argument("-o", "--output", type=Path, default=output, help="the results, for `publish`")
+        run_suite(name, module, parser.parse_args(words))
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -1,7 +1,8 @@
 """Makes the table of a run that timed rowmill against itself: other types, one thread, another size."""
 
-from report import footer, milliseconds, table_of, versions_of
+from report import footer, versions_of
 from results import ROWMILL, Column, Product, Results, Run
+from tables import milliseconds, table_of
 from tasks import VARIANTS
 
 

@@ -1,101 +1,93 @@
-"""Times reading a CSV file of triplets as CSR beside pyarrow's read_csv and SciPy's tocsr, and compares them.
+"""The tables that benchmarks yield, and the JSON in which they are kept."""
 
-The two take turns on the same cores, and the best time of each counts.
-"""
-
-import argparse
-import os
-import sys
-import tempfile
+import json
+import re
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
-import scipy.sparse as sp
 
-import programs
-import report
-from timer import time_calls
-
-KINDS = ["ratings", "reals, shuffled", "labels, quoted"]
+def milliseconds(seconds: float) -> str:
+    return f"{seconds * 1e3:.0f}" if seconds >= 0.1 else f"{seconds * 1e3:#.3g}".rstrip(".")
 
 
-def write_table(path: Path, kind: str, lines: int) -> None:
-    """Twenty lines to a row, and ten rows to a column."""
-    random = np.random.default_rng(1)
-    users, items = random.integers(lines // 20, size=lines), random.integers(lines // 200, size=lines)
-    if kind == "reals, shuffled":
-        columns = [users, items, random.random(lines)]
-    else:
-        columns = [np.sort(users), items, random.integers(1, 11, lines) / 2]
-    if kind == "labels, quoted":
-        columns[:2] = (
-            pc.binary_join_element_wise("n", pa.array(ids).cast(pa.string()), "") for ids in columns[:2]
-        )
-    pyarrow.csv.write_csv(pa.table(columns, names=["user", "item", "rating"]), path)
+def markdown_table(rows: list[list[str]], text_columns: int = 1) -> str:
+    """The first row is the header. Text comes first in a row, and numbers follow."""
+    rule = ["---"] * text_columns + ["--:"] * (len(rows[0]) - text_columns)
+    return "\n".join(f"| {' | '.join(row)} |" for row in [rows[0], rule, *rows[1:]])
 
 
-def as_indices(ids: pa.ChunkedArray) -> np.ndarray:
-    """Labels get their places in sorted order."""
-    if pa.types.is_string(ids.type):
-        ids = pc.index_in(ids, pc.unique(ids).sort())
-    return np.asarray(ids.to_numpy())
+def rows_of(named: Iterable[dict[str, str]]) -> list[list[str]]:
+    """From rows whose cells are named by their headings."""
+    named = list(named)
+    header = list({key: None for row in named for key in row})
+    return [header, *([row.get(key, "") for key in header] for row in named)]
 
 
-def read_with_pyarrow(path: Path) -> sp.csr_array:
-    users, items, ratings = pyarrow.csv.read_csv(path).columns
-    return sp.coo_array((ratings.to_numpy(), (as_indices(users), as_indices(items)))).tocsr()
+def table_of(named: list[dict[str, str]]) -> str:
+    return markdown_table(rows_of(named))
 
 
-def peak_bytes(program: Path, source: Path, output: Path, threads: int) -> int:
-    """Of a process that reads the file twice. It would inherit our own peak, so a small Python starts it."""
-    script = "import resource as r, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True); "
-    script += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-    return 1024 * int(
-        programs.output_of(Path(sys.executable), "-c", script, program, source, output, threads)
-    )
+def number_in(cell: str) -> float | None:
+    """The figure in brackets, as in "12.5 (1.40)", or else the cell's own."""
+    found = re.fullmatch(r"(?:[\d.]+ \()?([\d.]+)\)?", cell.strip("*").replace(",", ""))
+    return float(found[1]) if found else None
 
 
-def compare(program: Path, source: Path, rounds: int) -> list[str]:
-    output, threads = source.with_suffix(".npz"), len(os.sched_getaffinity(0))
-    theirs = ours = float("inf")
-    for _ in range(rounds):
-        seconds, expected = time_calls(0, lambda: read_with_pyarrow(source))
-        theirs = min(theirs, seconds)
-        ours = min(ours, float(programs.output_of(program, source, output, threads).split()[0]))
-    read = sp.load_npz(output)
-    if not np.array_equal(read.indices, expected.indices) or not np.allclose(
-        read.data, expected.data, 1e-15, 0
-    ):
-        raise SystemExit(f"{source}: rowmill's matrix differs")
-    return [
-        f"{source.stat().st_size / 1e6:.1f}",
-        *map(report.milliseconds, (theirs, ours)),
-        f"{theirs / ours:.2f}",
-        f"{peak_bytes(program, source, output, threads) / 1e6:.0f}",
-    ]
+@dataclass
+class Table:
+    title: str  # A few words, which also label it in a plot.
+    rows: list[list[str]]  # The first is the header.
+    note: str = ""  # Units, versions and settings.
+    speed_ups: list[str] = field(default_factory=lambda: ["speed-up"])  # Columns of a peer's time over ours.
+
+    def text_columns(self) -> int:
+        def is_text(column: tuple[str, ...]) -> bool:
+            return not any(re.fullmatch(r"[\d.,%*]+( \(.*\)| m?s)?", cell) for cell in column[1:])
+
+        columns = list(zip(*self.rows, strict=True))
+        return next((at for at in range(1, len(columns)) if not is_text(columns[at])), 1)
+
+    def markdown(self) -> str:
+        return markdown_table(self.rows, self.text_columns())
+
+    def ratios(self) -> Iterator[tuple[str, float]]:
+        """Each speed-up, with the name of its row."""
+        header, *rows = self.rows
+        names = self.text_columns()
+        for row in (row for row in rows if row[0] != "geometric mean"):
+            for heading, cell in zip(header, row, strict=True):
+                if heading in self.speed_ups and (ratio := number_in(cell)):
+                    yield ", ".join(filter(None, row[:names])), ratio
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    programs.add_argument(parser)
-    parser.add_argument("--lines", type=int, default=10_000_000, help="in the larger files")
-    parser.add_argument("--rounds", type=int, default=5)
-    arguments = parser.parse_args()
-
-    program = programs.named(arguments, "bench_files")
-    rows = [["table", "lines", "MB", "pyarrow and SciPy", "rowmill", "speed-up", "peak MB"]]
-    with tempfile.TemporaryDirectory() as folder:
-        source = Path(folder, "table.csv")
-        for kind in KINDS:
-            for lines in (arguments.lines // 10, arguments.lines):
-                write_table(source, kind, lines)
-                rows.append([kind, f"{lines:,}", *compare(program, source, arguments.rounds)])
-    print(f"Milliseconds, on {len(os.sched_getaffinity(0))} cores, with pyarrow {pa.__version__}.\n")
-    print(report.markdown_table(rows))
+def markdown_rows(text: str) -> Iterator[list[list[str]]]:
+    """The rows of each table in some Markdown."""
+    for table in re.findall(r"(?m)(?:^\|.*\|$\n?)+", text):
+        header, _, *rows = ([cell.strip() for cell in line[1:-1].split("|")] for line in table.splitlines())
+        yield [header, *rows]
 
 
-if __name__ == "__main__":
-    main()
+@dataclass
+class Record:
+    """One run of a benchmark. It is written only once every check has passed."""
+
+    benchmark: str
+    hardware: str
+    tables: list[Table]
+    date: str = field(default_factory=lambda: time.strftime("%Y-%m-%d"))
+
+    def write(self, file: Path) -> None:
+        text = json.dumps(asdict(self), indent=1, ensure_ascii=False)
+        a_row_a_line = re.sub(r'\[\n +((?:".*",\n +)*".*")\n +\]', lambda row: f"[{joined(row[1])}]", text)
+        file.write_text(a_row_a_line + "\n", encoding="utf-8")
+
+    @staticmethod
+    def read(file: Path) -> "Record":
+        fields = json.loads(file.read_text(encoding="utf-8"))
+        return Record(**fields | {"tables": [Table(**table) for table in fields["tables"]]})
+
+
+def joined(lines: str) -> str:
+    return re.sub(r"\n +", " ", lines)

@@ -1,10 +1,12 @@
 """Makes the table of a run that timed reuse, transposes, top 10, blocks or triangles."""
 
 import copy
+from collections.abc import Iterator
 
-from report import footer, milliseconds, table_of, versions_of
+from report import footer, versions_of
 from results import ROWMILL, Column, Product, Results, Run, mean_speed_up, speed_up
-from tasks import TASKS
+from tables import milliseconds, table_of
+from tasks import TASKS, Task
 
 
 def memory_cells(task: str, product: Product, ours: Run) -> dict[str, str]:
@@ -61,9 +63,8 @@ def with_graphblas(on_gpu: Results, on_cpu: Results) -> Results:
     return joined
 
 
-def sections(runs: list[Results]) -> str:
+def by_task(runs: list[Results]) -> Iterator[tuple[Task, list[Results]]]:
     """Every task that has a run, the GPU's first."""
-    parts = []
     for name, task in TASKS.items():
         on_gpu, on_cpu = (
             [results for results in runs if (results["task"], results["device"]) == (name, device)]
@@ -72,5 +73,12 @@ def sections(runs: list[Results]) -> str:
         if name == "triangles" and on_cpu:
             on_gpu = [with_graphblas(results, on_cpu[0]) for results in on_gpu]
         if on_gpu or on_cpu:
-            parts += [f"### {task.title}\n", *map(table, on_gpu + on_cpu)]
-    return "\n".join(parts) + "\n"
+            yield task, on_gpu + on_cpu
+
+
+def ratios(results: Results) -> Iterator[tuple[str, float]]:
+    """Each product's speed-up over the other libraries."""
+    peers = [one for one in TASKS[results["task"]].columns if one.rival and "rowmill" not in one.library]
+    for product in results["products"]:
+        if ratio := speed_up(product, peers):
+            yield product["name"], ratio

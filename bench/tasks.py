@@ -1,4 +1,4 @@
-"""What run.py can time: the plain product, how it scales, its plans, options and blocks, and transposes."""
+"""What `product` can time: the plain product, its scaling, plans, options and blocks, and transposes."""
 
 from dataclasses import dataclass
 
@@ -42,7 +42,7 @@ TASKS = {
         {"cpu": [*VARIANTS, "scipy"], "cuda": ["rowmill-f32", "rowmill-c128", "rowmill-64", "rowmill-cpu"]},
     ),
     "reuse": Task(
-        "Reuse",
+        "Plans",
         ["all"],
         {"cpu": ["mkl", "rowmill-plain"], "cuda": ["cusparse", "rowmill-plain"]},
         (
@@ -52,7 +52,7 @@ TASKS = {
         ),
     ),
     "transpose": Task(
-        "The transpose of B",
+        "Transposes",
         ["all"],
         {"cpu": [], "cuda": ["cusparse"]},
         (Column("cuSPARSE", "cusparse", ("csr2csc",), rival=True),),

@@ -1,10 +1,12 @@
 """How Python's calls are timed, as support/timer.hpp times those of C++."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
+
+clock = time.perf_counter  # On one thread of a busy machine, time.process_time is steadier.
 
 
 def best_after_warm_up(seconds: list[float]) -> float:
@@ -21,10 +23,23 @@ def time_calls(
     """
     seconds: list[float] = []
     while True:
-        start = time.perf_counter()
+        start = clock()
         result = call()
-        seconds.append(time.perf_counter() - start)
+        seconds.append(clock() - start)
         inspect(result)
         if len(seconds) > repeats:
             return best_after_warm_up(seconds), result
         del result
+
+
+def time_in_turns(calls: Sequence[Callable[[], object]], rounds: int, batch: int = 1) -> list[float]:
+    """Each call's best seconds. They take turns, so that a slow spell hits all. Brief ones go in batches."""
+
+    def mean_of_batch(call: Callable[[], object]) -> float:
+        start = clock()
+        for _ in range(batch):
+            call()
+        return (clock() - start) / batch
+
+    seconds = [[mean_of_batch(call) for call in calls] for _ in range(rounds)]
+    return [min(own) for own in zip(*seconds, strict=True)]

@@ -1,4 +1,4 @@
-"""Loops of sparse algebra and gradients, as jobs: see ../jobs/__init__.py. run_jobs.py times them."""
+"""Loops of sparse algebra and gradients, as jobs: see ../jobs/__init__.py. `run.py jobs` times them."""
 
 import numpy as np
 import scipy.sparse as sp

@@ -14,7 +14,7 @@ import scipy.sparse as sp
 import workloads
 from algebra import GRAPHS, graph_named
 from jobs import Row, Settings, Unavailable, peer, require
-from report import milliseconds
+from tables import milliseconds
 
 NODES_PER_CLUSTER = 10
 CLUSTERS_PER_NODE = 2

@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 import scipy.io
 import scipy.sparse as sp
 
-from report import milliseconds
+from checks import require as require
+from tables import milliseconds
 from timer import time_calls
 
 T = TypeVar("T")
@@ -49,11 +50,6 @@ def peer(module: str) -> Any:
         return importlib.import_module(module)
     except ImportError:
         raise Unavailable(f"it needs the package {module}") from None
-
-
-def require(holds: object, what: str) -> None:
-    if not holds:
-        raise SystemExit(f"check failed: {what}")
 
 
 def compared(tool: str, theirs: float, ours: float) -> Row:

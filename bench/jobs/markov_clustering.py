@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
 from jobs import Row, Settings, compared, require
-from report import milliseconds
+from tables import milliseconds
 from timer import best_after_warm_up
 
 # The threshold, what it is relative to, and how many entries a column keeps at most.

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from jobs import Row, Settings, compared, peer, require
-from report import milliseconds
+from tables import milliseconds
 from timer import best_after_warm_up
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "python" / "multigrid.py"

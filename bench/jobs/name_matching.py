@@ -10,7 +10,7 @@ import scipy.sparse as sp
 
 import names
 from jobs import Row, Settings, compared, peer, require
-from report import milliseconds
+from tables import milliseconds
 
 K = 10
 THRESHOLD = 0.8

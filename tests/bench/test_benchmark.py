@@ -2,8 +2,8 @@
 
 import json
 import os
+import re
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -94,7 +94,7 @@ def test_a_peer_may_give_up_if_another_checks_the_result():
 
 def test_the_clock_sees_neither_the_warm_up_nor_checking_nor_freeing(monkeypatch):
     ticks = []
-    monkeypatch.setattr(time, "perf_counter", lambda: sum(ticks))
+    monkeypatch.setattr(timer, "clock", lambda: sum(ticks))
     durations = iter([1, 5, 3, 4])
 
     class Result:
@@ -124,8 +124,8 @@ def test_the_speed_up_is_over_the_fastest_sorted_peer():
 def test_only_checked_results_are_published(tmp_path):
     (tmp_path / "docs").mkdir()
     pages = [tmp_path / "README.md", tmp_path / "docs" / "performance.md"]
-    for page in pages:
-        page.write_text("before\n<!-- results -->\nstale\n<!-- /results -->\nafter\n")
+    for page, what in zip(pages, ["headline", "product"], strict=True):
+        page.write_text(f"before\n<!-- results {what} -->\nstale\n<!-- /results -->\nafter\n")
     c = small_result()
     product = product_of(run_of("rowmill", c), run_of("cusparse", c, method="alg2", seconds=0.014))
     results = {"device": "cuda", "size": "gpu", "hardware": "a card", "versions": {}, "date": ""}
@@ -140,7 +140,7 @@ def test_only_checked_results_are_published(tmp_path):
     publish.publish([json_file], tmp_path)
     for text in (page.read_text() for page in pages):
         assert text.startswith("before\n") and text.endswith("after\n") and "stale" not in text
-        assert "| 7.00 |" in text and "results/card.png" in text
+        assert "| 7.00 |" in text and (tmp_path / "docs/results" / re.search(r"\w+\.png", text)[0]).exists()
 
 
 def test_the_sweep_is_summed_up_and_drawn(tmp_path):
@@ -224,7 +224,7 @@ def test_types_threads_and_growth_are_checked_and_published(tmp_path):
     assert 9 < larger["products"] / base["products"] < 11
     page = tmp_path / "docs" / "performance.md"
     page.parent.mkdir()
-    page.write_text("<!-- results -->\n<!-- /results -->\n")
+    page.write_text("<!-- results scaling -->\n<!-- /results -->\n")
     publish.publish([tmp_path / "out.json"], tmp_path)
     assert "| float | complex double | 64-bit columns | one thread | growth of products |" in page.read_text()
 

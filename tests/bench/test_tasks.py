@@ -84,4 +84,4 @@ def test_a_gpu_meets_the_best_of_graphblas_only_on_the_same_result(digest, compa
     theirs = [run_of("graphblas", "dot", 9), run_of("graphblas", "hash", 6)]
     on_cpu = triangles_on("cpu", "a", run_of("rowmill", "default", 2), *theirs)
     on_gpu = triangles_on("cuda", digest, run_of("rowmill", "default", 0.25))
-    assert ("| 24.00 |" in task_report.sections([on_cpu, on_gpu])) == compared
+    assert ("| 24.00 |" in task_report.table(next(task_report.by_task([on_cpu, on_gpu]))[1][0])) == compared

@@ -31,10 +31,10 @@ def test_example(example, device, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("job", JOBS)
-def test_benchmark(job, device, monkeypatch, capsys):
+def test_benchmark(job, device, monkeypatch, capsys, tmp_path):
     monkeypatch.syspath_prepend(ROOT / "bench")
     words = [job, "--small", "--repeats", "0", "--device", device, "--data", str(DATA)]
-    importlib.import_module("run_jobs").main(words)
+    importlib.import_module("run").main(["jobs", *words, "-o", str(tmp_path / "out.json")])
     printed = capsys.readouterr().out
     if "skipped" in printed:
         pytest.skip(printed[printed.index("skipped") :].splitlines()[0])

@@ -1,14 +1,10 @@
-"""Times rowmill from Python, beside the C++ call and the array library's own product.
-
-docs/performance-python.md describes the method. It needs the package: `pip install .`
-"""
+"""Times rowmill from Python, beside the C++ call and the array library's own product."""
 
 import argparse
 import json
 import math
-import timeit
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -20,8 +16,9 @@ import scipy.sparse as sp
 
 import inputs
 import programs
-from report import markdown_table
-from timer import time_calls
+from checks import require
+from tables import Table
+from timer import time_calls, time_in_turns
 
 
 @dataclass(frozen=True)
@@ -42,7 +39,7 @@ def scipy_user(device: str, index: str) -> User:
             (matrix.data, matrix.indices.astype(index), matrix.indptr.astype(index)), matrix.shape
         )
 
-    # bench/run.py times SciPy's product, with the sort that makes it comparable.
+    # `product` times SciPy's product, with the sort that makes it comparable.
     return User(put, lambda c: c.data, np.arange, has_product=False)
 
 
@@ -86,8 +83,8 @@ def best_seconds(product: Callable[[], Any], user: User, expected: dict[str, Any
     def check(c: Any) -> None:
         values = user.values(c)
         weighted = float((values * (1021 + user.positions(len(values)) % 1021)).sum())
-        if len(values) != expected["nnz"] or not math.isclose(weighted, float(expected["digests"][0][2])):
-            raise SystemExit(f"{expected['product']}: the result differs from the C++ call's")
+        same_sum = math.isclose(weighted, float(expected["digests"][0][2]))
+        require(len(values) == expected["nnz"] and same_sum, f"{expected['product']} beside the C++ call")
 
     user.wait()
     return time_calls(repeats, finished_product, check)[0]
@@ -118,7 +115,7 @@ def time_natively(arguments: argparse.Namespace, a_files: list[Path]) -> list[di
     return [line for line in lines if "seconds" in line]
 
 
-def print_table(names: list[str], times: np.ndarray, has_peer: bool) -> None:
+def rows_for(names: list[str], times: np.ndarray, has_peer: bool) -> list[list[str]]:
     """`times` has a row for each product: C++, Python, and the library's own, which is NaN if it failed."""
     native, ours, theirs = times.T * 1e3
     columns = {"C++": native, "Python": ours, "Python / C++": ours / native}
@@ -130,10 +127,10 @@ def print_table(names: list[str], times: np.ndarray, has_peer: bool) -> None:
         [name, *("fails" if math.isnan(one) else f"{one:.2f}" for one in row)]
         for name, row in zip([*names, "geometric mean"], figures, strict=True)
     ]
-    print(markdown_table([["product", *columns], *rows]))
+    return [["product", *columns], *rows]
 
 
-def benchmark(arguments: argparse.Namespace, libraries: list[str], a_files: list[Path]) -> None:
+def benchmark(arguments: argparse.Namespace, libraries: list[str], a_files: list[Path]) -> Iterator[Table]:
     users = [USERS[library][1](arguments.device, f"int{arguments.index_bits}") for library in libraries]
     times = np.full((len(users), len(a_files), 3), math.nan)
     for _ in range(arguments.rounds):
@@ -146,35 +143,33 @@ def benchmark(arguments: argparse.Namespace, libraries: list[str], a_files: list
                 found = native["seconds"], *time_product(a, b, user, native, arguments.repeats)
                 best[:] = np.fmin(best, found)
     for library, user, table in zip(libraries, users, times, strict=True):
-        print(f"\n{library}, {arguments.index_bits}-bit indices, {natives[0]['hardware']} (ms)\n")
-        print_table([native["product"] for native in natives], table, user.has_product)
-        print_small_product(library, user)
-        print_empty_query(user, arguments.device)
+        rows = rows_for([native["product"] for native in natives], table, user.has_product)
+        yield Table(f"From {library}", rows, f"{arguments.index_bits}-bit indices. Milliseconds.")
+        small = [["call", "µs"], *small_product(library, user), empty_query(user, arguments.device)]
+        yield Table(f"Small calls from {library}", small)
 
 
-def print_small_product(library: str, user: User) -> None:
+def small_product(library: str, user: User) -> list[list[str]]:
     random = np.random.default_rng(0)
     a, b = (
         user.put(sp.csr_array(random.random((10, 10)) * (random.random((10, 10)) < 0.3))) for _ in range(2)
     )
     calls = (lambda: (rowmill.multiply(a, b), user.wait()), lambda: (a @ b, user.wait()))
-    rounds = [[timeit.timeit(call, number=200) / 200 for call in calls] for _ in range(25)]
-    ours, theirs = np.min(rounds, axis=0) * 1e6
-    print(f"\n10 x 10: rowmill {ours:.1f} µs, {library} {theirs:.1f} µs")
+    ours, theirs = time_in_turns(calls, 25, 200)
+    return [["10 x 10", f"{ours * 1e6:.1f}"], [f"The same by {library}", f"{theirs * 1e6:.1f}"]]
 
 
-def print_empty_query(user: User, device: str) -> None:
+def empty_query(user: User, device: str) -> list[str]:
     """A query with no terms costs what a call does: none of the index may be read."""
     index = rowmill.Matrix(sp.random_array((2**20, 2**20), density=4e6 / 2**40, rng=0), device=device)
     query = user.put(sp.csr_array((1, 2**20)))
-    rounds = timeit.repeat(
-        lambda: (rowmill.top_k(query, index, 10, score="cosine"), user.wait()), number=200, repeat=25
+    [seconds] = time_in_turns(
+        [lambda: (rowmill.top_k(query, index, 10, score="cosine"), user.wait())], 25, 200
     )
-    print(f"an empty query against {index.nnz:,} entries: {min(rounds) / 200 * 1e6:.1f} µs")
+    return [f"An empty query against {index.nnz:,} entries", f"{seconds * 1e6:.1f}"]
 
 
-def main(words: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_arguments(parser)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--library", choices=list(USERS), action="append", help="default: all for the device")
@@ -182,13 +177,13 @@ def main(words: list[str] | None = None) -> None:
     parser.add_argument("--repeats", type=int, default=3, help="timed calls after the warm-up (default: 3)")
     parser.add_argument("--rounds", type=int, default=1, help="turns that C++ and Python take (default: 1)")
     programs.add_argument(parser)
-    arguments = parser.parse_args(words)
+
+
+def run(arguments: argparse.Namespace) -> Iterator[Table]:
     offered = [name for name, (device, _) in USERS.items() if device == arguments.device]
     if not set(arguments.library or []) <= set(offered):
-        parser.error(f"the libraries on {arguments.device} are {', '.join(offered)}")
+        raise SystemExit(f"the libraries on {arguments.device} are {', '.join(offered)}")
     sources = inputs.ready(arguments, "gpu" if arguments.device == "cuda" else "cpu")
-    benchmark(arguments, arguments.library or offered, [source.a_file(arguments.cache) for source in sources])
-
-
-if __name__ == "__main__":
-    main()
+    yield from benchmark(
+        arguments, arguments.library or offered, [source.a_file(arguments.cache) for source in sources]
+    )

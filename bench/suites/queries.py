@@ -1,12 +1,9 @@
-"""Times one cosine top-10 query of a prepared matrix from Python, C and Java, side by side.
-
-docs/performance-queries.md describes the method. It needs the package: `pip install .`
-"""
+"""Times one cosine top-10 query of a prepared matrix from Python, C and Java, side by side."""
 
 import argparse
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +13,8 @@ import scipy.sparse as sp
 
 import inputs
 import programs
-from report import markdown_table
+from checks import require
+from tables import Table
 from timer import time_calls
 
 DOCUMENTS, TERMS, ROW_ENTRIES, K = 400_000, 2**18, 10, 10
@@ -54,16 +52,16 @@ def from_program(program: Path, *words: object) -> Answers:
     return [(float(seconds), list(map(int, indices))) for seconds, *indices in lines]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     programs.add_argument(parser)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--calls", type=int, default=20_000, help="of each query in a round (default: 20000)")
     parser.add_argument(
         "--rounds", type=int, default=3, help="in which the languages take turns (default: 3)"
     )
-    arguments = parser.parse_args()
 
+
+def run(arguments: argparse.Namespace) -> Iterator[Table]:
     index = random_rows(DOCUMENTS, ROW_ENTRIES, 1)
     queries = {"10 terms": random_rows(1, ROW_ENTRIES, 2), "no terms": random_rows(1, 0, 3)}
     expected = [from_scipy(query, index) for query in queries.values()]
@@ -79,7 +77,7 @@ def main() -> None:
         }
         jar = next((arguments.programs.resolve().parent / "java" / "target").glob("rowmill-*.jar"), None)
         if jar and (java := shutil.which("java")):
-            source = Path(__file__).parent / "options" / "Query.java"
+            source = Path(__file__).parents[1] / "options" / "Query.java"
             languages["Java"] = partial(from_program, Path(java), "-cp", jar, source, *words)
         else:
             print("Java is skipped: it needs a JDK, and the jar that `make java` builds\n")
@@ -88,8 +86,7 @@ def main() -> None:
         for _ in range(arguments.rounds):
             for name, answer in languages.items():
                 seconds, found = zip(*answer(), strict=True)
-                if list(found) != expected:
-                    raise SystemExit(f"{name} found {found}, and SciPy {expected}")
+                require(list(found) == expected, f"{name} found {found}, and SciPy {expected}")
                 best[name] = np.minimum(best[name], seconds)
 
     others = list(languages)[1:]
@@ -97,8 +94,4 @@ def main() -> None:
     for at, query in enumerate(queries):
         times = [f"{seconds[at] * 1e6:.1f}" for seconds in best.values()]
         rows.append([query, *times, *(f"{best[name][at] / best['Python'][at]:.2f}" for name in others)])
-    print(markdown_table(rows))
-
-
-if __name__ == "__main__":
-    main()
+    yield Table("One query", rows)

@@ -2,13 +2,14 @@
 
 import argparse
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
 
 import inputs
-from report import markdown_table, milliseconds
+from tables import Table, milliseconds
 
 ROW_BYTES = 16  # The request for a row, and its length.
 ENTRY_BYTES = 12  # A 32-bit column and a double.
@@ -103,8 +104,7 @@ def prediction(a: sp.csr_array, b: sp.csr_array, ranks: int, machine: argparse.N
     ]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_arguments(parser)
     parser.add_argument("--ranks", type=numbers, default=[16, 100, 1000], metavar="N,...")
     parser.add_argument("--product-seconds", type=float, default=3e-9, help="for one scalar product")
@@ -112,15 +112,13 @@ def main() -> None:
         "--bandwidth", type=float, default=1e9, help="bytes a second for a rank, while all send"
     )
     parser.add_argument("--latency", type=float, default=2e-6, help="seconds for a message")
-    arguments = parser.parse_args()
+
+
+def run(arguments: argparse.Namespace) -> Iterator[Table]:
     titles = ["MB sent", "of B", "owners", "imbalance", "fetch ms", "multiply ms", "speed-up"]
     table = [["product", "ranks", *titles]]
     for source in prepared(arguments):
         file = source.a_file(arguments.cache)
         a, b = inputs.read_csr(file), inputs.read_csr(inputs.b_file_of(file))
         table += [[source.name, *prediction(a, b, ranks, arguments)] for ranks in arguments.ranks]
-    print(markdown_table(table))
-
-
-if __name__ == "__main__":
-    main()
+    yield Table("Predictions", table, speed_ups=[])

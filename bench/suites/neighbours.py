@@ -1,4 +1,4 @@
-"""Times neighbour searches beside their peers, in Markdown tables. See docs/performance-neighbours.md.
+"""Times neighbour searches beside their peers.
 
 Every peer must find the values that rowmill finds. One that is not installed is left out.
 """
@@ -17,19 +17,19 @@ import rowmill
 import scipy.sparse as sp
 
 import neighbour_inputs
+import timer
+from checks import require
+from tables import Table, rows_of
 
 Row = dict[str, str]
-
-clock = time.perf_counter
 
 
 def timed(call: Callable[[], Any], rounds: int = 2) -> tuple[float, Any]:
     """The least of so many runs, or of up to twenty that take a tenth of a second together."""
     times: list[float] = []
     while len(times) < rounds or (sum(times) < 0.1 and len(times) < 20):
-        start = clock()
-        result = call()
-        times.append(clock() - start)
+        seconds, result = timer.time_calls(0, call)
+        times.append(seconds)
     return min(times), result
 
 
@@ -45,12 +45,12 @@ def race(
     error: float = 1e-4,
 ) -> Row:
     (own, found), (other, expected) = timed(ours), timed(theirs, 1)
-    np.testing.assert_allclose(values(found), values(expected), rtol=1e-3, atol=error, err_msg=case)
+    require(np.allclose(values(found), values(expected), rtol=1e-3, atol=error), case)
     return {
         "case": case,
         "rowmill (ms)": f"{own * 1e3:.4g}",
         "peer (ms)": f"{other * 1e3:.4g}",
-        "ratio": f"{other / own:.1f}",
+        "speed-up": f"{other / own:.1f}",
     }
 
 
@@ -189,9 +189,7 @@ TABLES = {
 }
 
 
-def main() -> None:
-    global clock
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "inputs",
         nargs="*",
@@ -204,8 +202,11 @@ def main() -> None:
     parser.add_argument("--queries", type=int, default=100_000, help="the most rows that are queries")
     parser.add_argument("--gcide", type=Path, default=Path("/usr/share/dictd"))
     parser.add_argument("--cpu-time", action="store_true", help="for one thread of a busy machine")
-    given = parser.parse_args()
-    clock = time.process_time if given.cpu_time else clock
+
+
+def run(given: argparse.Namespace) -> Iterator[Table]:
+    if given.cpu_time:
+        timer.clock = time.process_time
     inputs = {name: neighbour_inputs.make(name, given.gcide) for name in given.inputs}
     for table in filter(find_spec, given.tables.split(",")):
         rows = (
@@ -213,11 +214,5 @@ def main() -> None:
             for name, x in inputs.items()
             for row in TABLES[table](x, given)
         )
-        for number, row in enumerate(rows):
-            for cells in (row.keys(), ["---"] * len(row), row.values())[2 if number else 0 :]:
-                print("|", " | ".join(cells), "|", flush=True)
-        print()
-
-
-if __name__ == "__main__":
-    main()
+        if len(found := rows_of(rows)) > 1:
+            yield Table("Searches" if table == "rowmill" else f"Searches beside {table}", found)

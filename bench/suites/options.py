@@ -1,16 +1,13 @@
-"""Times `multiply` with each option against the plain product, and prints the tables.
-
-docs/performance-stages.md describes the method.
-"""
+"""Times `multiply` with each option against the plain product."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from math import isnan
 from statistics import geometric_mean
 
 import inputs
 import programs
-from report import markdown_table, milliseconds
+from tables import Table, milliseconds
 
 # For each call and product: its seconds, and in a sweep its seconds with room.
 Times = dict[str, dict[str, list[float]]]
@@ -66,10 +63,16 @@ TABLES: dict[str, Callable[[Times], list[list[str]]]] = {
     "sweep": over_roomy,
     "query": in_milliseconds,
 }
+TITLES = {
+    "options": "Each option's time over the plain product's",
+    "signed": "The same, with values of both signs",
+    "parts": "Calls beside their parts",
+    "sweep": "The default workspace beside a limit of 30 GB",
+    "query": "One query",
+}
 
 
-def main(words: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_arguments(parser)
     programs.add_argument(parser)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
@@ -78,8 +81,9 @@ def main(words: list[str] | None = None) -> None:
     parser.add_argument("--tables", nargs="+", choices=list(TABLES), default=list(TABLES))
     parser.add_argument("--calls", default="", metavar="REGEX", help="times only the calls that it matches")
     parser.add_argument("--max-rows", type=int, default=10**7, help="of the sweep")
-    arguments = parser.parse_args(words)
 
+
+def run(arguments: argparse.Namespace) -> Iterator[Table]:
     program = programs.named(arguments, "bench_options")
     size = "gpu" if arguments.device == "cuda" else "cpu"
     for table in arguments.tables:
@@ -91,8 +95,4 @@ def main(words: list[str] | None = None) -> None:
             subjects = [source.a_file(arguments.cache) for source in sources]
         settings = arguments.device, arguments.threads, arguments.repeats, f"^plain$|{arguments.calls}"
         times = times_in(programs.output_of(program, *settings, table, *subjects))
-        print(markdown_table(TABLES[table](times)), end="\n\n", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+        yield Table(TITLES[table], TABLES[table](times))

@@ -1,17 +1,16 @@
-"""Times products with a dense operand, and the sampled product, beside cuSPARSE's or MKL's.
-
-docs/performance-algebra.md describes the method.
-"""
+"""Times products with a dense operand, and the sampled product, beside cuSPARSE's or MKL's."""
 
 import argparse
 import math
 import os
 import statistics
+from collections.abc import Iterator
 from pathlib import Path
 
 import inputs
 import programs
-from report import markdown_table, milliseconds
+from checks import require
+from tables import Table, milliseconds
 
 Case = tuple[int, str, int]  # The file's number, the task and the width.
 
@@ -24,15 +23,16 @@ def runs_of(program: Path, *words: object) -> dict[Case, tuple[float, float]]:
     }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_arguments(parser)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)), help="default: all")
     parser.add_argument("--repeats", type=int, default=3, help="timed runs after the warm-up (default: 3)")
     parser.add_argument("--widths", default="1,2,4,8,16,32,64,128,256", help="of the dense operand")
     programs.add_argument(parser)
-    given = parser.parse_args()
+
+
+def run(given: argparse.Namespace) -> Iterator[Table]:
     peer = "cuSPARSE" if given.device == "cuda" else "MKL"
     timers = [programs.named(given, f"bench_dense_{name.lower()}") for name in ("rowmill", peer)]
     sources = inputs.ready(given, "gpu" if given.device == "cuda" else "cpu")
@@ -56,19 +56,13 @@ def main() -> None:
                 if math.isinf(other):
                     rows[-1].append(f"{milliseconds(own)} (it fails)")
                     continue
-                if not math.isclose(own_sum, other_sum, rel_tol=1e-9):
-                    raise SystemExit(f"{source.name}: the results of {task} differ at width {width}")
+                require(
+                    math.isclose(own_sum, other_sum, rel_tol=1e-9), f"{task} of {source.name}, width {width}"
+                )
                 ratios[width].append(other / own)
                 rows[-1].append(f"{milliseconds(own)} ({other / own:.2f})")
         rows.append(
             ["geometric mean", *(f"**{statistics.geometric_mean(some):.2f}**" for some in ratios.values())]
         )
-        print(
-            f"\nMilliseconds at each width, and in brackets the speed-up over {peer}.\n",
-            markdown_table(rows),
-            sep="\n",
-        )
-
-
-if __name__ == "__main__":
-    main()
+        note = "Milliseconds at each width, and in brackets the speed-up."
+        yield Table(f"{task} beside {peer}", rows, note, rows[0][1:])

@@ -1,9 +1,9 @@
-"""Times PᵀAP over whole multigrid hierarchies on one thread, beside hypre. See docs/performance.md."""
+"""Times PᵀAP over whole multigrid hierarchies on one thread, beside hypre."""
 
 import argparse
 import os
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ import inputs
 import programs
 import workloads
 from jobs import peer
-from report import milliseconds, table_of
+from tables import Table, milliseconds, rows_of
 
 GRAPHS: dict[str, Callable[[], sp.csr_array]] = {
     "5-point grid, 512²": lambda: workloads.star_grid(512, 2),
@@ -47,11 +47,13 @@ def files_of(a: sp.csr_array, builder: str, stem: Path) -> list[Path]:
     return files
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     programs.add_argument(parser)
-    parser.add_argument("--cache", type=Path, default=Path(__file__).parents[1] / "build" / "workloads")
-    arguments = parser.parse_args()
+    parser.add_argument("--cache", type=Path, default=Path(__file__).parents[2] / "build" / "workloads")
+    parser.set_defaults(threads=1)
+
+
+def run(arguments: argparse.Namespace) -> Iterator[Table]:
     program = programs.named(arguments, "bench_hierarchies")
     (folder := arguments.cache / "hierarchies").mkdir(parents=True, exist_ok=True)
     os.environ["OMP_NUM_THREADS"] = "1"
@@ -85,8 +87,4 @@ def main() -> None:
             **{key: f"**{statistics.geometric_mean(all_):.2f}**" for key, all_ in speed_ups.items()},
         }
     )
-    print(table_of(rows))
-
-
-if __name__ == "__main__":
-    main()
+    yield Table("PᵀAP beside hypre", rows_of(rows), "Milliseconds.", list(speed_ups))

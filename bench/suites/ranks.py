@@ -5,15 +5,17 @@ import json
 import math
 import os
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import inputs
 import programs
-from rank_model import megabytes, numbers, prepared, traffic_of
-from report import markdown_table, milliseconds
+from checks import require
+from suites.rank_model import megabytes, numbers, prepared, traffic_of
+from tables import Table, milliseconds
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 # PETSc has other algorithms on one rank than on several.
 PETSC_ALGORITHMS = {False: "default,scalable_fast,llcondensed,rowmerge", True: "default,scalable,seqmpi"}
 # rowmill's memory resource keeps its pages from one call to the next, so PETSc's malloc does too.
@@ -42,8 +44,8 @@ def require_same_results(name: str, ours: list[Timing], theirs: list[Timing]) ->
     for timing in ours + theirs:
         exact = ("nnz", "pattern", "bits") if timing["method"] == "rowmill" else ("nnz", "pattern")
         close = math.isclose(timing["weighted_sum"], first["weighted_sum"], rel_tol=1e-9)
-        if not close or any(timing[key] != first[key] for key in exact):
-            raise SystemExit(f"{name}: {timing['method']} on {timing['ranks']} ranks has another result")
+        same = close and all(timing[key] == first[key] for key in exact)
+        require(same, f"{name} by {timing['method']} on {timing['ranks']} ranks")
 
 
 def scaling_row(name: str, timing: Timing, first: Timing) -> list[str]:
@@ -80,15 +82,11 @@ def require_modelled_bytes(name: str, file: Path, ours: list[Timing]) -> None:
     a, b = inputs.read_csr(file), inputs.read_csr(inputs.b_file_of(file))
     for timing in ours:
         model = traffic_of(a, b, timing["ranks"])
-        if (model.bytes_sent(), model.reuse_bytes_sent()) != (
-            timing["bytes_sent"],
-            timing["reuse_bytes_sent"],
-        ):
-            raise SystemExit(f"{name}: {timing['ranks']} ranks did not send the bytes that the model says")
+        sent = timing["bytes_sent"], timing["reuse_bytes_sent"]
+        require(sent == (model.bytes_sent(), model.reuse_bytes_sent()), f"the bytes sent for {name}")
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_arguments(parser)
     cores = len(os.sched_getaffinity(0))
     powers = [1 << power for power in range(cores.bit_length())]
@@ -101,12 +99,9 @@ def parse_arguments() -> argparse.Namespace:
         "--petsc-algorithms", metavar="NAME,...", help="default: its default and the likeliest"
     )
     programs.add_argument(parser)
-    parser.add_argument("-o", "--output", type=Path, help="also writes every timing as JSON")
-    return parser.parse_args()
 
 
-def main() -> None:
-    arguments = parse_arguments()
+def run(arguments: argparse.Namespace) -> Iterator[Table]:
     program, peer = programs.named(arguments, "bench_ranks_rowmill"), arguments.programs / "bench_ranks_petsc"
     sources = prepared(arguments)
     files = [source.a_file(arguments.cache) for source in sources]
@@ -118,8 +113,6 @@ def main() -> None:
         for each in timed
         for timing in time_program(each, ranks, files, arguments)
     ]
-    if arguments.output:
-        arguments.output.write_text("[\n" + ",\n".join(map(json.dumps, timings)) + "\n]\n")
 
     scaling = [
         ["product", "ranks", "ms", "speed-up", "MB sent", "peak MB", "result MB", "plan ms", "MB sent"]
@@ -133,9 +126,6 @@ def main() -> None:
         require_modelled_bytes(source.name, file, ours)
         scaling += [scaling_row(source.name, timing, ours[0]) for timing in ours]
         beside += [peer_row(source.name, timing, theirs) for timing in ours if theirs]
-    print("\n\n".join(markdown_table(table) for table in (scaling, beside) if len(table) > 1))
-    print("\nEvery result was checked, and the bytes sent are exactly the model's.")
-
-
-if __name__ == "__main__":
-    main()
+    yield Table("Strong scaling", scaling, speed_ups=[])
+    if len(beside) > 1:
+        yield Table("A·B beside PETSc", beside, "Milliseconds.")

@@ -1,11 +1,12 @@
-"""Times the kernel layer, SpMV and the transpose beside their peers, and prints the tables."""
+"""Times the kernel layer, SpMV and the transpose beside their peers."""
 
 import argparse
 import statistics
+from collections.abc import Iterator
 
 import inputs
 import programs
-from report import markdown_table, milliseconds
+from tables import Table, milliseconds
 
 TITLES = {"layer": "kernel", "scan": "scan of", "spmv": "SpMV", "transpose": "transpose"}
 PEERS = {
@@ -14,9 +15,11 @@ PEERS = {
 }
 
 
-def table(title: str, peer: str | None, times: list[tuple[str, float, float]], with_mean: bool) -> str:
+def table(
+    title: str, peer: str | None, times: list[tuple[str, float, float]], with_mean: bool
+) -> list[list[str]]:
     if peer is None:
-        return markdown_table([[title, "rowmill"], *([name, milliseconds(ours)] for name, ours, _ in times)])
+        return [[title, "rowmill"], *([name, milliseconds(ours)] for name, ours, _ in times)]
     rows = [[title, "rowmill", peer, "speed-up"]]
     rows += [
         [name, milliseconds(ours), milliseconds(theirs), f"{theirs / ours:.2f}"]
@@ -25,29 +28,27 @@ def table(title: str, peer: str | None, times: list[tuple[str, float, float]], w
     if with_mean:
         mean = statistics.geometric_mean(theirs / ours for _, ours, theirs in times)
         rows.append(["geometric mean", "", "", f"**{mean:.2f}**"])
-    return markdown_table(rows)
+    return rows
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_arguments(parser)
     parser.add_argument("--device", choices=list(PEERS), default="cpu")
     programs.add_argument(parser)
-    arguments = parser.parse_args()
+
+
+def run(arguments: argparse.Namespace) -> Iterator[Table]:
     program = programs.named(arguments, f"bench_kernels_{arguments.device}")
     sources = inputs.ready(arguments, "cpu" if arguments.device == "cpu" else "gpu")
 
     files = [source.a_file(arguments.cache) for source in sources]
-    hardware, *lines = programs.output_of(program, *files).splitlines()
-    print(f"{hardware}. Milliseconds.")
+    _, *lines = programs.output_of(program, *files).splitlines()
     fields = [line.split("\t") for line in lines]
     for kind, title in TITLES.items():
         times = [(name, float(ours), float(theirs)) for of, name, ours, theirs in fields if of == kind]
         if times:
-            print(
-                f"\n{table(title, PEERS[arguments.device].get(kind), times, kind in ('spmv', 'transpose'))}"
+            peer = PEERS[arguments.device].get(kind)
+            rows = table(title, peer, times, kind in ("spmv", "transpose"))
+            yield Table(
+                f"{title.removesuffix(' of')}{f' beside {peer}' if peer else ''}", rows, "Milliseconds."
             )
-
-
-if __name__ == "__main__":
-    main()

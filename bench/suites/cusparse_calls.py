@@ -3,12 +3,14 @@
 import argparse
 import json
 import statistics
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import inputs
 import programs
-from report import markdown_table, milliseconds
+from checks import require
+from tables import Table, milliseconds
 
 
 def runs_of(method: str, program: Path, *words: object) -> dict[str, Any]:
@@ -17,12 +19,14 @@ def runs_of(method: str, program: Path, *words: object) -> dict[str, Any]:
     return {run["product"]: run for run in runs if run["method"] == method}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_arguments(parser)
     parser.add_argument("--task", choices=["product", "reuse"], default="product")
     programs.add_argument(parser)
-    arguments = parser.parse_args()
+    parser.set_defaults(device="cuda")
+
+
+def run(arguments: argparse.Namespace) -> Iterator[Table]:
     own_calls, their_calls = (programs.named(arguments, name) for name in ("bench_rowmill", "bench_compat"))
     sources = inputs.ready(arguments, "gpu")
 
@@ -34,15 +38,13 @@ def main() -> None:
     ratios = []
     for name, ours in native.items():
         theirs = compatible[name]
-        if {tuple(digest[:2]) for digest in theirs["digests"]} != {tuple(ours["digests"][0][:2])}:
-            raise SystemExit(f"{name}: the two results differ")
+        require(
+            {tuple(digest[:2]) for digest in theirs["digests"]} == {tuple(ours["digests"][0][:2])},
+            f"the bits of {name}",
+        )
         ratios.append(theirs["seconds"] / ours["seconds"])
         rows.append(
             [name, milliseconds(ours["seconds"]), milliseconds(theirs["seconds"]), f"{ratios[-1]:.2f}"]
         )
     rows.append(["geometric mean", "", "", f"**{statistics.geometric_mean(ratios):.2f}**"])
-    print(markdown_table(rows))
-
-
-if __name__ == "__main__":
-    main()
+    yield Table(f"cuSPARSE's calls beside the native {arguments.task}", rows, "Milliseconds.")

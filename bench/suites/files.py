@@ -15,8 +15,9 @@ import scipy.io
 import scipy.sparse as sp
 
 import programs
-import report
 import workloads
+from checks import require
+from tables import Table, milliseconds
 from timer import time_calls
 
 
@@ -79,26 +80,28 @@ def compare(program: Path, source: Path, folder: Path, rounds: int) -> list[str]
     best = np.min([one_round(program, source, output) for _ in range(rounds)], axis=0)
     expected, written = (sp.csr_array(scipy.io.mmread(path)) for path in (source, output))
     for name in ("indptr", "indices", "data"):
-        if not np.array_equal(getattr(expected, name), getattr(written, name), equal_nan=True):
-            raise SystemExit(f"{source}: what rowmill wrote differs in its {name}")
+        require(
+            np.array_equal(getattr(expected, name), getattr(written, name), equal_nan=True),
+            f"{name} of {source}",
+        )
     mmread, with_tocsr, mmwrite, read, write = best
     return [
         f"{source.stat().st_size / 1e6:.1f}",
-        *map(report.milliseconds, (mmread, with_tocsr, read)),
+        *map(milliseconds, (mmread, with_tocsr, read)),
         f"{mmread / read:.2f}",
-        *map(report.milliseconds, (mmwrite, write)),
+        *map(milliseconds, (mmwrite, write)),
         f"{mmwrite / write:.2f}",
     ]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", type=Path, metavar="FILE", help="instead of generated files")
     programs.add_argument(parser)
     parser.add_argument("--entries", type=int, default=1_000_000, help="in a generated file")
     parser.add_argument("--rounds", type=int, default=5)
-    arguments = parser.parse_args()
 
+
+def run(arguments: argparse.Namespace) -> Iterator[Table]:
     program = programs.named(arguments, "bench_files")
     reading = ["mmread", "with tocsr", "rowmill reads", "speed-up"]
     rows = [["file", "MB", *reading, "mmwrite", "rowmill writes", "speed-up"]]
@@ -107,9 +110,4 @@ def main() -> None:
         own = [(path.name, path) for path in arguments.paths]
         for title, path in own or generated_files(arguments.entries, folder):
             rows.append([title, *compare(program, path, folder, arguments.rounds)])
-    print(f"Milliseconds, on {len(os.sched_getaffinity(0))} cores, with SciPy {scipy.__version__}.\n")
-    print(report.markdown_table(rows))
-
-
-if __name__ == "__main__":
-    main()
+    yield Table("Matrix Market beside SciPy", rows, f"SciPy {scipy.__version__}. Milliseconds.")
