@@ -3,9 +3,9 @@
 import re
 
 import pytest
-from manual import PAGES, ROOT, files, prose_of, read
+from manual import PAGES, ROOT, files, name_of, prose_of, read
 
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+each_page = pytest.mark.parametrize("page", PAGES, ids=name_of)
 
 
 def links_on(page):
@@ -34,12 +34,17 @@ def test_named_files_exist(page):
 
 def test_pages_that_the_code_names_exist():
     sources = files(
-        ["include", "src", "cli", "python", "java/src"], ["*.h*", "*.cpp", "*.cu*", "*.py", "*.java"]
+        ["include", "src", "cli", "python", "java/src", "bench"], ["*.h*", "*.cpp", "*.cu*", "*.py", "*.java"]
     )
-    named = {page for source in sources for page in re.findall(r"docs/[\w-]+\.md", read(source))}
+    named = {page for source in sources for page in re.findall(r"docs/[\w/-]+\.md", read(source))}
     assert [page for page in named if not (ROOT / page).exists()] == []
 
 
-def test_the_readme_lists_every_page():
-    listed = {target for target, _ in links_on(PAGES[0])}
-    assert [page.name for page in PAGES[1:] if page.resolve() not in listed] == []
+def test_every_page_is_two_links_from_the_readme():
+    near = {target for target, _ in links_on(PAGES[0]) if target.suffix == ".md"}
+    reached = near | {target for page in near for target, _ in links_on(page)}
+    assert [name_of(page) for page in PAGES[1:] if page.resolve() not in reached] == []
+
+
+def test_the_guide_is_short():
+    assert sum(len(read(page).split()) for page in PAGES if page.parent.name == "guide") <= 15_000

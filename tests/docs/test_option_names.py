@@ -150,8 +150,6 @@ def test_a_run_of_a_plan_and_a_size(rowmill):
     assert set(record.replace(",", "").split()[1::2]) == set(map(camel, size))
 
 
-@pytest.mark.parametrize(("page", "spelling"), [("multiply.md", str), ("python.md", str), ("java.md", camel)])
-def test_the_manual(page, spelling):
-    text = read(ROOT / "docs" / page)
-    names = WITHOUT_VECTORS if page == "java.md" else OPTIONS
-    assert [name for name in names if f"`{spelling(name)}`" not in text] == []
+def test_the_manual(rowmill):
+    rows = re.findall(r"(?m)^\| (`.*?`) \|", read(ROOT / "docs" / "options.md"))
+    assert set(re.findall(r"\w+", " ".join(rows))) == {*MEMBERS, *rowmill.Options.__annotations__}

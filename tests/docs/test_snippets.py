@@ -16,7 +16,7 @@ import re
 from pathlib import Path
 
 import pytest
-from manual import PAGES, ROOT, files, read, snippets, snippets_on
+from manual import PAGES, ROOT, files, name_of, read, snippets, snippets_on
 
 SOURCES = {
     "cpp": ["*.cpp", "*.hpp", "*.cu"],
@@ -61,8 +61,10 @@ def test_compiled_code_is_an_excerpt_of_what_the_tests_build(snippet):
     assert pieces_not_built(snippet) == []
 
 
-@pytest.mark.parametrize("page", sorted({found.page for found in snippets("python")}), ids=lambda p: p.name)
+@pytest.mark.parametrize("page", sorted({found.page for found in snippets("python")}), ids=name_of)
 def test_python_runs(page, scratch, rowmill):
+    if re.search(r"(?m)^>>> import .*\btorch\b", read(page)):
+        pytest.importorskip("torch")
     names = {}
     for snippet in (found for found in snippets_on(page) if found.language == "python"):
         if snippet.text.startswith(">>>"):
