@@ -100,9 +100,10 @@ class Call:
     def _size_of_work(self, operands: list[Operand]) -> int:
         """A `Matrix` as B is read only where A leads."""
         a, b = self.factors[0], self.factors[-1]
-        if b.resident and len(operands) == 2 and not self.triple:
+        if b.resident and not self.triple and not self.add and (not self.mask or self.mask.resident):
             products = a.entries * b.entries // (b.shape["transpose_b" in self.options] or 1)
-            return a.entries + a.shape[0] + products // _PRODUCTS_PER_ENTRY
+            masked = self.mask.entries if self.mask else 0
+            return a.entries + a.shape[0] + (products + masked) // _PRODUCTS_PER_ENTRY
         size = 0
         for one in operands:
             size += one.entries + one.shape[0] + one.shape[1]

@@ -148,8 +148,12 @@ void kernels<Executor>::sample_products(const any_csr_view& a, const any_csr_vie
   const std::int64_t samples = std::min<std::int64_t>(64, detail::divide_up(a.nnz, groups));
   const entry_products of_entry{a, b};
   const sparse::row_bounds rows = sparse::bounds_of(a);
+  Executor sampler = exec;
+  // So few are done before other threads would have woken.
+  if constexpr (std::is_same_v<Executor, cpu_executor>)
+    sampler.threads = groups * samples < 4096 ? 1 : exec.threads;
   parallel_for(
-      range_policy{exec, groups * samples}, ROWMILL_LAMBDA(std::int64_t at) {
+      range_policy{sampler, groups * samples}, ROWMILL_LAMBDA(std::int64_t at) {
         const std::int64_t group = at / samples;
         const std::int64_t end_row = (group + 1) * group_rows;
         const std::int64_t first = rows[group * group_rows];

@@ -40,6 +40,7 @@ std::optional<method> offer_no_terms(job& work);
 std::optional<method> offer_distances(job& work);
 std::optional<method> offer_panels(job& work);
 std::optional<method> offer_dense(job& work);
+std::optional<method> offer_one_phase(job& work);
 std::optional<method> offer_masked(job& work);
 std::optional<method> offer_pruned(job& work);
 std::optional<method> offer_search(job& work);

@@ -48,9 +48,9 @@ struct entry_placer {
 /// `for_each_entry` in smaller tiles, since each entry is a block's work or a search.
 template <class Executor, class Body>
 void for_each_block(const Executor& exec, const any_csr_view& graph, const Body& body) {
-  using tiles = entry_tiles<1, is_gpu<Executor> ? 1 : 256, Body>;
-  parallel_for(range_policy{exec, detail::divide_up(graph.nnz, tiles::tile)},
-               tiles{bounds_of(graph), 0, graph.nnz, body});
+  constexpr std::int64_t tile = is_gpu<Executor> ? 1 : 256;
+  parallel_for(range_policy{exec, detail::divide_up(graph.nnz, tile)},
+               entry_tiles<1, Body>{bounds_of(graph), tile, 0, graph.nnz, body});
 }
 
 template <class Executor>

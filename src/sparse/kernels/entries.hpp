@@ -43,12 +43,12 @@ class row_cursor {
 };
 
 /// One search for a row serves a thread's share of a tile. On a GPU the threads of a warp interleave.
-template <int Lanes, int Steps, class Body>
+template <int Lanes, class Body>
 struct entry_tiles {
   static constexpr std::int64_t lanes = Lanes;
-  static constexpr std::int64_t tile = Lanes * Steps;
 
   row_bounds bounds;
+  std::int64_t tile;
   std::int64_t first;
   std::int64_t last;
   Body body;
@@ -66,9 +66,13 @@ struct entry_tiles {
 template <class Executor, class Body>
 void for_each_entry(const Executor& exec, row_bounds bounds, std::int64_t first, std::int64_t last,
                     const Body& body) {
-  using tiles = std::conditional_t<is_gpu<Executor>, entry_tiles<32, 8, Body>, entry_tiles<1, 8192, Body>>;
-  parallel_for(range_policy{exec, detail::divide_up(last - first, tiles::tile) * tiles::lanes},
-               tiles{bounds, first, last, body});
+  using tiles = entry_tiles<is_gpu<Executor> ? 32 : 1, Body>;
+  // A GPU's thread takes several entries only once there are enough to fill the GPU all the same.
+  constexpr std::int64_t gpu_threads = 1 << 18;
+  const std::int64_t tile =
+      is_gpu<Executor> ? tiles::lanes * std::clamp<std::int64_t>((last - first) / gpu_threads, 1, 8) : 8192;
+  parallel_for(range_policy{exec, detail::divide_up(last - first, tile) * tiles::lanes},
+               tiles{bounds, tile, first, last, body});
 }
 
 }  // namespace rowmill::sparse

@@ -37,6 +37,8 @@ struct scaled_sum_writer {
   typed_factor<Value> beta;
   joined_values<Value> values{};
 
+  [[nodiscard]] static bool copies_lone_values() { return false; }
+
   ROWMILL_FUNCTION void both(std::int64_t place, std::int64_t in_a, std::int64_t in_b) const {
     if constexpr (std::is_integral_v<Value>) {
       store(place, exact_term(alpha, values.a[in_a]) + exact_term(beta, values.b[in_b]));
@@ -72,6 +74,8 @@ template <class Value>
 struct sum_writer {
   joined_values<Value> values{};
 
+  [[nodiscard]] static bool copies_lone_values() { return true; }
+
   ROWMILL_FUNCTION void both(std::int64_t place, std::int64_t in_a, std::int64_t in_b) const {
     if (!combine_values(binary_op::plus, values.a[in_a], values.b[in_b], values.result[place]))
       values.overflow.at(place);
@@ -88,6 +92,8 @@ struct operation_writer {
   bool keeps_a = false;  ///< Its value, in place of any operation. B's values are then not read.
   bool stored_only = false;
   joined_values<Value> values{};
+
+  [[nodiscard]] bool copies_lone_values() const { return stored_only; }
 
   ROWMILL_FUNCTION void both(std::int64_t place, std::int64_t in_a, std::int64_t in_b) const {
     if (keeps_a) {

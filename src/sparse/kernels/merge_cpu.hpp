@@ -5,6 +5,7 @@
 #include <rowmill/core/memory_checks.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <utility>
@@ -30,6 +31,7 @@ struct row_merger {
   /// Returns the place after the last that it wrote.
   [[nodiscard]] std::int64_t merge(std::int64_t in_a, std::int64_t a_end, std::int64_t in_b,
                                    std::int64_t b_end, std::int64_t place) const {
+    if (is_crowded(in_a, a_end, in_b, b_end)) return merge_by_words(in_a, a_end, in_b, b_end, place);
     if (a_end - in_a > 2 * (b_end - in_b)) return merge_uneven<true>(in_a, a_end, in_b, b_end, place);
     if (b_end - in_b > 2 * (a_end - in_a)) return merge_uneven<false>(in_b, b_end, in_a, a_end, place);
     while (in_a < a_end && in_b < b_end) {
@@ -61,6 +63,67 @@ struct row_merger {
   }
 
  private:
+  static constexpr int word_shift = 6;
+
+  /// Whether the rows have so many entries in each word of 64 columns that they are best merged as bits.
+  [[nodiscard]] bool is_crowded(std::int64_t in_a, std::int64_t a_end, std::int64_t in_b,
+                                std::int64_t b_end) const {
+    constexpr std::int64_t min_entries = 128;
+    constexpr std::int64_t min_word_entries = 12;
+    const auto [fewer, more] = std::minmax({a_end - in_a, b_end - in_b});
+    if (fewer < min_entries || more > search_ratio * fewer) return false;
+    const std::int64_t span = std::max(a[a_end - 1], b[b_end - 1]) - std::min(a[in_a], b[in_b]);
+    return fewer + more >= min_word_entries * (span >> word_shift);
+  }
+
+  /// A merge waits for each comparison before it can load the next entries. Here an entry's places follow
+  /// from the bits below it.
+  [[nodiscard, gnu::noinline]] std::int64_t merge_by_words(std::int64_t in_a, std::int64_t a_end,
+                                                           std::int64_t in_b, std::int64_t b_end,
+                                                           std::int64_t place) const {
+    constexpr int width = 1 << word_shift;
+    const row_merger own = *this;  // No store can change a copy.
+    std::uint8_t a_rank[width];
+    std::uint8_t b_rank[width];
+    std::uint8_t rank[width];
+    const auto mark = [](const Index* row, std::int64_t first, std::int64_t end, Index word,
+                         std::uint8_t* ranks) {
+      std::uint64_t bits = 0;
+      std::int64_t at = first;
+      for (; at < end && row[at] >> word_shift == word; ++at) {
+        bits |= std::uint64_t{1} << (row[at] & (width - 1));
+        ranks[row[at] & (width - 1)] = static_cast<std::uint8_t>(at - first);
+      }
+      return std::pair{bits, at};
+    };
+    const auto for_each_bit = [](std::uint64_t bits, auto visit) {
+      for (; bits != 0; bits &= bits - 1) visit(std::countr_zero(bits));
+    };
+    while (in_a < a_end && in_b < b_end) {
+      const Index word = std::min(own.a[in_a], own.b[in_b]) >> word_shift;
+      const auto [of_a, a_next] = mark(own.a, in_a, a_end, word, a_rank);
+      const auto [of_b, b_next] = mark(own.b, in_b, b_end, word, b_rank);
+      std::uint8_t count = 0;
+      for_each_bit(own.is_union ? of_a | of_b : of_a & of_b, [&](int bit) {
+        own.columns[place + count] = (word << word_shift) + bit;
+        rank[bit] = count++;
+      });
+      for_each_bit(of_a & of_b, [&](int bit) {
+        own.writer.both(place + rank[bit], in_a + a_rank[bit], in_b + b_rank[bit]);
+      });
+      if (own.is_union) {
+        for_each_bit(of_a & ~of_b,
+                     [&](int bit) { own.writer.one(place + rank[bit], true, in_a + a_rank[bit]); });
+        for_each_bit(of_b & ~of_a,
+                     [&](int bit) { own.writer.one(place + rank[bit], false, in_b + b_rank[bit]); });
+      }
+      place += count;
+      in_a = a_next;
+      in_b = b_next;
+    }
+    return merge(in_a, a_end, in_b, b_end, place);
+  }
+
   /// The long row comes in runs, whose branches a processor predicts.
   template <bool LongIsA>
   [[nodiscard]] std::int64_t merge_uneven(std::int64_t in_long, std::int64_t long_end, std::int64_t in_short,
@@ -70,9 +133,15 @@ struct row_merger {
     const bool searches = long_end - in_long > search_ratio * (short_end - in_short + 2);
     const auto take_up_to = [&](std::int64_t stop) {
       if (!is_union) return;
-      if (searches) std::copy(many + in_long, many + stop, columns + place);
+      if (searches && writer.copies_lone_values()) {
+        const auto* values = LongIsA ? writer.values.a : writer.values.b;
+        std::copy(many + in_long, many + stop, columns + place);
+        std::copy(values + in_long, values + stop, writer.values.result + place);
+        place += stop - in_long;
+        return;
+      }
       for (std::int64_t entry = in_long; entry < stop; ++entry) {
-        if (!searches) columns[place] = many[entry];
+        columns[place] = many[entry];
         writer.one(place++, LongIsA, entry);
       }
     };

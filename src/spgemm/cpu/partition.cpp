@@ -83,7 +83,7 @@ window_work weigh_blocks(const window_patterns& window, const team& threads, std
 }
 
 void place_cuts(const window_patterns& window, std::span<const row_block> blocks, std::int64_t total_work,
-                std::span<cut> cuts) {
+                bool splits_rows, std::span<cut> cuts) {
   const left_pattern& a = window.a;
   const auto tasks = static_cast<std::int64_t>(cuts.size()) - 1;
   std::int64_t placed = 0;
@@ -106,7 +106,8 @@ void place_cuts(const window_patterns& window, std::span<const row_block> blocks
       row_end += products + overhead_of(a, row, row + 1);
       const std::int64_t first = placed;
       while (is_due(row_end)) take_next();
-      if (placed > first) cut_row(window, row, products, cuts.subspan(first, placed - first));
+      if (placed > first)
+        cut_row(window, row, splits_rows ? products : 0, cuts.subspan(first, placed - first));
     }
   }
   cuts.back() = {a.rows, 0};

@@ -39,6 +39,6 @@ window_work weigh_blocks(const window_patterns& window, const team& threads, std
 
 /// Writes rising cuts, from the window's start to its end. Some tasks may be empty.
 void place_cuts(const window_patterns& window, std::span<const row_block> blocks, std::int64_t total_work,
-                std::span<cut> cuts);
+                bool splits_rows, std::span<cut> cuts);
 
 }  // namespace rowmill::spgemm::cpu

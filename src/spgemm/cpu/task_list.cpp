@@ -4,7 +4,7 @@
 
 namespace rowmill::spgemm::cpu {
 
-task_list::task_list(const cpu_executor& exec, const window_patterns& window, int threads)
+task_list::task_list(const cpu_executor& exec, const window_patterns& window, int threads, bool splits_rows)
     : queues_{exec, threads} {
   team_.threads = threads;
   team_.queues = queues_.data();
@@ -17,7 +17,7 @@ task_list::task_list(const cpu_executor& exec, const window_patterns& window, in
   work_ = weigh_blocks(window, team_, blocks);
   team_.workers = workers_for(static_cast<double>(work_.total), threads);
   cuts_ = {exec, team_.tasks_for(work_.total) + 1};
-  place_cuts(window, blocks, work_.total, cuts_);
+  place_cuts(window, blocks, work_.total, splits_rows, cuts_);
 }
 
 }  // namespace rowmill::spgemm::cpu

@@ -18,7 +18,7 @@ class task_list {
       (tuning::tasks_per_thread + 1) * (sizeof(cut) + tuning::blocks_per_task * sizeof(row_block));
 
   /// Hires as many of `threads` as the work is worth.
-  task_list(const cpu_executor& exec, const window_patterns& window, int threads);
+  task_list(const cpu_executor& exec, const window_patterns& window, int threads, bool splits_rows = true);
 
   [[nodiscard]] const team& threads() const { return team_; }
   [[nodiscard]] int workers() const { return team_.workers; }

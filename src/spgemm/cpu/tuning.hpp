@@ -233,6 +233,18 @@ inline constexpr std::int64_t min_gapless_words = 16;
 
 /// Maximum columns per product, since a row reads a flag for every column.
 inline constexpr std::int64_t max_flags_per_product = 64;
+/// The same for the sums that each thread clears before its first row.
+inline constexpr std::int64_t max_cleared_sums_per_product = 4;
+/// With no stage to fuse, one phase still pays for so few rows that neither packing B nor grouping rows can,
+/// if B has at most one entry in so many columns: fuller rows are added by vectors.
+inline constexpr std::int64_t max_one_phase_rows = 32;
+inline constexpr std::int64_t min_one_phase_sparsity = 8;
+/// It also pays where B's mean row is this short and A's this long, since each phase then waits for B's
+/// offsets.
+inline constexpr std::int64_t max_one_phase_segment = 4;
+inline constexpr std::int64_t min_one_phase_entries = 16;
+/// A thread's fair shares of the products that one row may have. Splitting it takes two phases and searches.
+inline constexpr double max_flagged_imbalance = 2.5;
 /// Prefetch distance in entries of A, and entries prefetched per row of B. The hardware follows a longer row
 /// by itself.
 inline constexpr std::int64_t filtered_prefetch_entries = 3;

@@ -168,8 +168,8 @@ std::optional<method> offer_strips(job& work) {
 std::vector<method> methods_for(job& work) {
   std::vector<method> offered;
   for (const auto offer :
-       {offer_no_terms, offer_distances, offer_panels, offer_dense, offer_masked, offer_pruned_or_search,
-        offer_strips, offer_largest, offer_of_back_end, offer_two_phase}) {
+       {offer_no_terms, offer_distances, offer_panels, offer_dense, offer_one_phase, offer_masked,
+        offer_pruned_or_search, offer_strips, offer_largest, offer_of_back_end, offer_two_phase}) {
     if (std::optional<method> one = offer(work)) offered.push_back(*std::move(one));
     if (!offered.empty() && !offered.back().is_optional) break;
   }

@@ -13,21 +13,22 @@ TEST_P(at_each_level, a_column_that_is_left_out_of_flagged_sums_may_lie_on_eithe
   host_window window{a, b};
   window.patterns.half = spgemm::half_of(triangle_kind::both, 0, false);
   const std::vector<double> ones(b.nnz(), 1);
-  const std::int64_t size = spgemm::cpu::padded_columns(cols);
-  for (const std::int64_t left_out : {std::int64_t{-1}, std::int64_t{0}, size}) {
+  const auto size =
+      static_cast<std::int64_t>(spgemm::cpu::flagged_sums::bytes_for(window.patterns) / sizeof(double));
+  for (const std::int64_t left_out : {std::int64_t{-1}, std::int64_t{0}, std::int64_t{64}}) {
     // One element on each side is somebody else's.
-    std::vector<double> sums(size + 2, 7);
-    std::vector<std::uint8_t> flags(size + 2, 7);
-    const spgemm::cpu::flagged_sums<double> row{
-        window.patterns, {ones.data(), ones.data()}, GetParam(), &sums[1], &flags[1]};
+    std::vector<double> memory(size + 2, 7);
+    const spgemm::cpu::flagged_sums row{window.patterns, {ones.data(), ones.data()}, GetParam(), &memory[1]};
     row.clear();
-    const std::pair before{sums, flags};
+    const std::vector before = memory;
     std::vector<std::int32_t> columns(size);
     std::vector<double> values(size);
-    EXPECT_EQ(row.sum_row(0, left_out, columns.data(), values.data()), left_out == 0 ? cols - 1 : cols);
+    const auto range = row.add_row(0);
+    row.drop({&left_out}, 0, 1);
+    EXPECT_EQ(row.take(range, columns.data(), values.data()), left_out == 0 ? cols - 1 : cols);
     EXPECT_EQ(columns[0], left_out == 0 ? 1 : 0);
     EXPECT_EQ(values[0], 2);
-    EXPECT_TRUE((std::pair{sums, flags} == before));
+    EXPECT_EQ(memory, before);
   }
 }
 

@@ -20,7 +20,7 @@ double imbalance(const host_matrix& a, const host_matrix& b, int tasks, int bloc
   std::vector<spgemm::cpu::row_block> blocks(block_count + 1);
   const auto work = spgemm::cpu::weigh_blocks(window.patterns, {}, blocks);
   std::vector<cut> cuts(tasks + 1);
-  spgemm::cpu::place_cuts(window.patterns, blocks, work.total, cuts);
+  spgemm::cpu::place_cuts(window.patterns, blocks, work.total, true, cuts);
   const auto place = [](cut at) { return std::pair{at.row, at.column}; };
   EXPECT_TRUE(std::ranges::is_sorted(cuts, {}, place));
 
