@@ -4,7 +4,7 @@ rowmill_add_together(core
   strided_copy.cpp thread_pool.cpp thread_settings.cpp types.cpp version.cpp)
 if(ROWMILL_CUDA)
   rowmill_add_together(core_gpu device_pool.cpp gpu_devices.cpp gpu_runtime.cpp)
-  target_sources(rowmill PRIVATE gpu_probe.cu strided_copy.cu)
+  target_sources(rowmill PRIVATE gpu_mail.cu gpu_probe.cu strided_copy.cu)
   # nvcc tells gpu_probe.cu the architectures, but not which of them come with PTX.
   set(with_ptx ${CMAKE_CUDA_ARCHITECTURES})
   list(FILTER with_ptx INCLUDE REGEX "^[0-9]+(-virtual)?$")

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <optional>
 
+#include "core/gpu_mail.hpp"
 #include "core/gpu_runtime.hpp"
 
 namespace rowmill {
@@ -54,6 +55,8 @@ void copy_bytes(const any_executor& exec, void* to, memory_kind to_memory, const
                 memory_kind from_memory, std::size_t bytes) {
   if (bytes == 0) return;
   if (const cuda_executor* cuda = exec.cuda()) {
+    if (to_memory == memory_kind::host && from_memory == memory_kind::device)
+      return gpu::fetch(*cuda, to, from, bytes);
     gpu::copy(*cuda, to, from, bytes);
     if (to_memory == memory_kind::host || from_memory == memory_kind::host) gpu::wait(*cuda);
     return;

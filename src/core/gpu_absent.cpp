@@ -3,6 +3,7 @@
 #include <rowmill/core/detail/shared_memory.hpp>
 #include <rowmill/core/devices.hpp>
 
+#include "core/gpu_mail.hpp"
 #include "core/gpu_runtime.hpp"
 
 namespace rowmill {
@@ -29,6 +30,9 @@ void require_usable(int /*device*/) { fail_without_cuda(); }
 void forget_last_error() noexcept {}
 void wait(const cuda_executor& /*exec*/) { fail_without_cuda(); }
 void copy(const cuda_executor& /*exec*/, void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) {
+  fail_without_cuda();
+}
+void fetch(const cuda_executor& /*exec*/, void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) {
   fail_without_cuda();
 }
 void zero(const cuda_executor& /*exec*/, void* /*data*/, std::size_t /*bytes*/) { fail_without_cuda(); }

@@ -12,11 +12,11 @@ rowmill_add_tests(spgemm_options_tests
 
 rowmill_add_tests(spgemm_cpu_tests
   cpu/accumulators_test.cpp cpu/back_end.cpp cpu/flagged_sums_test.cpp cpu/lane_rows_test.cpp
-  cpu/partition_test.cpp cpu/repeated_rows_test.cpp cpu/scratch_test.cpp cpu/semirings_test.cpp)
+  cpu/one_phase_test.cpp cpu/partition_test.cpp cpu/repeated_rows_test.cpp cpu/scratch_test.cpp cpu/semirings_test.cpp)
 
 rowmill_add_tests(spgemm_gpu_tests gpu/schedule_test.cpp)
 if(ROWMILL_CUDA)
-  target_sources(spgemm_gpu_tests PRIVATE gpu/families_test.cpp)
+  target_sources(spgemm_gpu_tests PRIVATE gpu/families_test.cpp gpu/saved_terms_test.cpp)
 endif()
 
 rowmill_add_tests(spgemm_selective_tests

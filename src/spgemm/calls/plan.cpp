@@ -266,7 +266,7 @@ void plan::find_pattern(const problem& prob, const problem& graphs, progress_rep
     memory_->open(std::max({less_or_zero(operand_bytes, memory_->bytes_in_use()), fixed_workspace_bytes,
                             min_saved_bytes(graphs, prepared_)}));
     if (is_plain) {
-      // A GPU keeps long rows' bitmaps, and the order of hubs' terms.
+      // A GPU keeps long rows' bitmaps, or a list of the terms.
       constexpr double bytes_per_product = 32;
       if (exec_.cuda() != nullptr) {
         const double wanted = bytes_per_product * work.profile().products_in(work.all_rows());

@@ -9,6 +9,7 @@
 #include <rowmill/core/buffer.hpp>
 
 #include <algorithm>
+#include <cstddef>
 #include <limits>
 #include <optional>
 #include <utility>
@@ -36,23 +37,24 @@ class gpu_window final : public window_product {
     const std::int64_t rows = window_.a.rows;
     const scratch_arrays<row_histogram, int> counts{exec_, {1, rows + 1}};
     const count_outputs out{counts.get<int>(), counts.get<row_histogram>()};
-    // One block that orders all rows also sums their counts, which stand unless some rows are long.
-    std::int64_t* early_offsets = rows < tuning::order_threads ? offsets : nullptr;
+    // Where offsets cost no launch of their own, every pass writes them in case it is the last.
+    std::int64_t* early_offsets = rows <= tuning::max_rows_scanned_at_once ? offsets : nullptr;
     rowmill::gpu::zero(exec_, out.totals, sizeof(row_histogram));
     if (lists_every_row(window_, device_)) {
       found_.listed_rows = static_cast<int>(rows);
       count_hashed_rows(nullptr, out, early_offsets);
     } else {
-      early_offsets = nullptr;
       const scratch_array<int> others{exec_, rows};
       count_short_rows(exec_, window_, out, others.data());
-      read_histogram(out);
-      if (found_.listed_rows > 0) count_hashed_rows(others.data(), out, nullptr);
+      read_histogram(out, early_offsets);
+      if (found_.listed_rows > 0) count_hashed_rows(others.data(), out, early_offsets);
     }
-    const bool has_long_rows = totals_of(found_, 0, hub_bin).max_entries > 0;
-    if (has_long_rows) count_long_rows(out);
-    if (has_long_rows || early_offsets == nullptr) scan_counts(exec_, out.row_counts, rows, offsets);
-    if (has_long_rows) read_histogram(out);
+    if (totals_of(found_, 0, hub_bin).max_entries > 0) {
+      count_long_rows(out);
+      read_histogram(out, offsets);
+    } else if (early_offsets == nullptr) {
+      scan_counts(exec_, out.row_counts, rows, offsets);
+    }
 
     const bin_totals listed = totals_of(found_, 0, row_bin_count - 1);
     const bool was_sampled = listed.max_entries > limits_.sorted_products;
@@ -78,8 +80,12 @@ class gpu_window final : public window_product {
   [[nodiscard]] binning bins() const { return {found_, choice_}; }
 
  private:
-  void read_histogram(count_outputs out) {
-    copy_bytes(exec_, &found_, memory_kind::host, out.totals, memory_kind::device, sizeof(row_histogram));
+  void read_histogram(count_outputs out, std::int64_t* offsets, const unordered_rows& listed = {}) {
+    constexpr std::size_t bytes = offsetof(row_histogram, placed);
+    static_assert(bytes <= rowmill::gpu::mail::max_bytes);
+    rowmill::gpu::mail totals{exec_, out.totals, bytes};
+    end_pass(exec_, totals, out, window_.a.rows, offsets, listed);
+    totals.receive(&found_);
   }
 
   /// Null `others` stands for every row.
@@ -104,8 +110,7 @@ class gpu_window final : public window_product {
       scratch.has_light_rows = true;
     }
     classify_rows(exec_, window_, others, listed, scratch, out);
-    order_rows(exec_, others, listed, scratch.summaries, out, list(), offsets);
-    read_histogram(out);
+    read_histogram(out, offsets, {others, listed, scratch.summaries, list()});
   }
 
   void count_hubs(count_outputs out) {
@@ -157,7 +162,10 @@ class gpu_window final : public window_product {
       if (tiles.tasks > 0) fill_bitmap_rows(group, window_, values, long_rows(), bitmaps_, tiles, fused);
     }
     for_each_sorted(false, [&](const sorted_plan& plan) {
-      fill_sorted_rows(group, window_, values, long_rows(), plan, fused);
+      if (plan.threads >= warp_size)
+        return fill_sorted_rows(group, window_, values, long_rows(), plan, fused);
+      fill_light_rows(group, window_, values, {list() + plan.rows.first_listed, plan.rows.rows}, plan.threads,
+                      fused);
     });
     const bool has_supernodes =
         std::int64_t{found_.pattern_repeats} * tuning::rows_per_pattern_repeat >= window_.b.rows;

@@ -24,9 +24,10 @@ class bitmap_index_window final : public window_product {
     const rowmill::gpu::device_scope scope{exec_.device};
     const scratch_arrays<window_size, int> counts{exec_, {1, window_.a.rows + 1}};
     count_by_bitmap_index(exec_, window_, b_index(), counts.get<int>(), counts.get<window_size>());
-    scan_counts(exec_, counts.get<int>(), window_.a.rows, offsets);
     window_size size;
-    copy_bytes(exec_, &size, memory_kind::host, counts.get<window_size>(), memory_kind::device, sizeof(size));
+    rowmill::gpu::mail totals{exec_, counts.get<window_size>(), sizeof size};
+    end_pass(exec_, totals, {counts.get<int>(), nullptr}, window_.a.rows, offsets);
+    totals.receive(&size);
     return size;
   }
 

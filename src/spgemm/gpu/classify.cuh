@@ -1,9 +1,7 @@
 // The symbolic phase's second pass, which counts and bins the rows that are not short. A warp counts a row
 // through a Bloom filter if its flops are few, and with a hash table of words if not. A row that overflows
-// the table is long, and is counted later. Then the list of rows is sorted by bin.
+// the table is long, and is counted later.
 #pragma once
-
-#include <cub/block/block_scan.cuh>
 
 #include "spgemm/gpu/kept_words.cuh"
 #include "spgemm/gpu/scattered_count.cuh"
@@ -84,7 +82,7 @@ __device__ inline row_findings study_hashed_row(const word_table& table, int ent
     if (table.size() <= kept_words) kept[place] = found;
   });
   nnz = warp_sum(nnz);
-  return {{bin_of_hashed_row(entries, products, nnz, table.size(), kept_words),
+  return {{bin_of_hashed_row(entries, products, nnz, table.size(), min(kept_words, tuning::max_kept_words)),
            static_cast<std::uint8_t>(table.size() <= kept_words ? table.size() : 0)},
           products,
           nnz};
@@ -165,9 +163,15 @@ __global__ void __launch_bounds__(tuning::hash_warps* warp_size, resident_hash_b
         if (!table_is_clean) table.reset();
         table.add_row(window, scratch.packed, row, analysis);
         const int room = (scratch.plan.rows_per_warp * scratch.plan.kept_words) - kept_so_far;
+        // A row that keeps words only to spell them leaves the later rows the room that spares them strips'
+        // searches.
+        const int spare = scratch.plan.kept_words <= tuning::max_kept_words
+                              ? 0
+                              : room - ((__popc(waiting) - 1) * tuning::max_kept_words);
         if (table.complete())
-          found = study_hashed_row(table, length, products, kept + kept_so_far,
-                                   min(room, tuning::max_kept_words));
+          found =
+              study_hashed_row(table, length, products, kept + kept_so_far,
+                               max(min(room, tuning::max_kept_words), min(spare, tuning::max_spelt_words)));
         table.clear();
         table_is_clean = true;
         found.summary.first_kept = static_cast<std::uint16_t>(kept_so_far);
@@ -185,42 +189,6 @@ __global__ void __launch_bounds__(tuning::hash_warps* warp_size, resident_hash_b
   }
   __syncthreads();
   if (threadIdx.x < row_bin_count) totals[threadIdx.x].add_to(*out.totals, static_cast<int>(threadIdx.x));
-}
-
-/// A thread a listed row. A block's rows of one bin stay together, and a warp's stay in order.
-__global__ void order_rows_kernel(const int* __restrict__ others, int count,
-                                  const row_summary* __restrict__ summaries, count_outputs out,
-                                  listed_row* list, std::int64_t* offsets) {
-  if (offsets != nullptr) {
-    using scan = cub::BlockScan<std::int64_t, tuning::order_threads, cub::BLOCK_SCAN_WARP_SCANS>;
-    __shared__ scan::TempStorage scanning;
-    std::int64_t offset = 0;
-    scan{scanning}.ExclusiveSum(thread_in_grid() < count ? out.row_counts[thread_in_grid()] : 0, offset);
-    if (thread_in_grid() <= count) offsets[thread_in_grid()] = offset;
-  }
-  row_histogram* totals = out.totals;
-  __shared__ int places[row_bin_count];
-  if (threadIdx.x < row_bin_count) places[threadIdx.x] = 0;
-  __syncthreads();
-
-  const int slot = thread_in_grid();
-  const int kind = slot < count ? summaries[slot].kind : row_bin_count;
-  const unsigned peers = __match_any_sync(all_lanes, kind);
-  const int leader = __ffs(static_cast<int>(peers)) - 1;
-  int place = 0;
-  if (lane() == leader && slot < count) place = atomicAdd(places + kind, __popc(peers));
-  place = __shfl_sync(all_lanes, place, leader) + __popc(peers & lanes_below());
-  __syncthreads();
-
-  if (warp_in_block() == 0) {
-    const bool is_bin = lane() < row_bin_count;
-    const int bin_begin = warp_sum_below(is_bin ? static_cast<int>(totals->bins[lane()].rows) : 0);
-    if (is_bin && places[lane()] > 0) {
-      places[lane()] = bin_begin + atomicAdd(totals->placed + lane(), places[lane()]);
-    }
-  }
-  __syncthreads();
-  if (slot < count) list[places[kind] + place] = {others == nullptr ? slot : others[slot], slot};
 }
 
 }  // namespace rowmill::spgemm::gpu

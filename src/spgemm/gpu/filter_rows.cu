@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/byte_sizes.hpp"
 #include "sparse/longest_row.hpp"
 #include "spgemm/gpu/filter_entries.cuh"
 #include "spgemm/gpu/launch.cuh"
@@ -161,15 +162,12 @@ stage_set narrow_down(const cuda_executor& exec, unfiltered_rows& given, const e
   epilogue wider = stages.only(active - position_stages);
   wider.top_k.k += active.has(stage::band) ? 1 : 0;
   if (active.has(stage::mask)) {
-    const sparse::row_bounds mask = stages.mask.mask.bounds;
-    std::int64_t longest = 0;
-    parallel_reduce(
-        range_policy{exec, given.rows.first, given.rows.end},
-        ROWMILL_LAMBDA(std::int64_t row, std::int64_t& found) {
-          if (mask[row + 1] - mask[row] > found) found = mask[row + 1] - mask[row];
-        },
-        max_into(longest));
-    wider.top_k.k += longest;
+    const sparse::index_reader offsets = stages.mask.mask.bounds.offsets;
+    wider.top_k.k +=
+        sparse::longest_row(exec, {.rows = whole.rows,
+                                   .nnz = whole.nnz,
+                                   .offsets = advanced(offsets.data, given.rows.first, offsets.type),
+                                   .offset_type = offsets.type});
   }
   const std::size_t entry_bytes = size_of(whole.column_type) + size_of(whole.value_type) + 1;
   const bool pays =

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "core/gpu_mail.hpp"
 #include "spgemm/backend.hpp"
 #include "spgemm/gpu/launch_group.hpp"
 #include "spgemm/gpu/long_row_schedule.hpp"
@@ -92,9 +93,18 @@ void count_light_rows(const cuda_executor& exec, const window_patterns& window, 
 
 void classify_rows(const cuda_executor& exec, const window_patterns& window, const int* others, int count,
                    const hash_scratch& scratch, count_outputs out);
-/// Also does the work of `scan_counts`, unless `offsets` is null; that takes fewer than `order_threads` rows.
-void order_rows(const cuda_executor& exec, const int* others, int count, const row_summary* summaries,
-                count_outputs out, listed_row* list, std::int64_t* offsets);
+
+/// The listed rows, before and after they are sorted by bin. Null `others` stands for every row.
+struct unordered_rows {
+  const int* others = nullptr;
+  int count = 0;
+  const row_summary* summaries = nullptr;
+  listed_row* list = nullptr;
+};
+
+/// Follows a pass: it sends the totals, sorts any listed rows, and writes the offsets unless they are null.
+void end_pass(const cuda_executor& exec, const rowmill::gpu::mail& totals, count_outputs out,
+              std::int64_t rows, std::int64_t* offsets, const unordered_rows& listed = {});
 
 /// Also finds the quantiles.
 void build_index(const cuda_executor& exec, const window_patterns& window, const long_row_scratch& scratch);
@@ -102,6 +112,7 @@ void count_bitmap_rows(launch_group& group, const window_patterns& window, const
                        const bitmap_plan& plan, count_outputs out);
 void count_sorted_rows(launch_group& group, const window_patterns& window, const long_row_scratch& scratch,
                        const sorted_plan& plan, count_outputs out);
+/// For more rows than `max_rows_scanned_at_once`.
 void scan_counts(const cuda_executor& exec, const int* row_counts, std::int64_t rows, std::int64_t* offsets);
 
 void write_rehashed_columns(launch_group& group, const window_patterns& window, row_span rows,
@@ -119,6 +130,8 @@ void fill_bitmap_rows(launch_group& group, const window_patterns& window, const 
                       const window_storage& c);
 void fill_subwarps(launch_group& group, const window_patterns& window, const window_values& values,
                    row_span rows, const hash_scratch& scratch, const window_storage& c);
+void fill_light_rows(launch_group& group, const window_patterns& window, const window_values& values,
+                     row_span rows, int threads, const window_storage& c);
 void fill_sorted_rows(launch_group& group, const window_patterns& window, const window_values& values,
                       const long_row_scratch& scratch, const sorted_plan& plan, const window_storage& c);
 void fill_copied_rows(launch_group& group, const window_patterns& window, const window_values& values,
@@ -126,7 +139,7 @@ void fill_copied_rows(launch_group& group, const window_patterns& window, const 
 void fill_short_rows(launch_group& group, const window_patterns& window, const window_values& values,
                      const row_histogram& found, const window_storage& c);
 
-// In place of all the others but `scan_counts`.
+// In place of all the others but `end_pass`.
 
 /// The mean length of the rows of B that a sample of A's entries name. It waits.
 double sample_segments(const cuda_executor& exec, const window_patterns& window);

@@ -165,10 +165,13 @@ std::array<sorted_plan, sorted_smallest - sorted_largest + 1> plan_sorted_rows(c
     const int warp_products = std::max(capacity_of(kind), 2 * warp_size);
     const bool by_warps = !uncounted && warp_products <= tuning::max_filtered_products &&
                           b.cols * warp_products < std::int64_t{1} << 32;
+    const bool is_light = by_warps && capacity_of(kind) <= tuning::max_light_products &&
+                          std::cmp_greater_equal(totals.rows, tuning::min_light_rows);
     const int threads =
-        by_warps ? warp_size
-                 : warp_size * static_cast<int>(divide_up(std::max(totals.max_size, 1),
-                                                          warp_size * tuning::sorted_products_per_thread));
+        is_light   ? capacity_of(kind) / tuning::sorted_products_per_thread
+        : by_warps ? warp_size
+                   : warp_size * static_cast<int>(divide_up(std::max(totals.max_size, 1),
+                                                            warp_size * tuning::sorted_products_per_thread));
     // Rows that would not fill the GPU in larger teams are not worth a launch.
     if (last == nullptr ||
         ((by_warps || threads != last->threads) &&

@@ -41,19 +41,32 @@ class product_batch {
     const int longest = is_block<Team> ? wanted : warp_max(wanted);
     seen_ = 0;
     int first = 0;
+    // A few lanes need many rounds, whose loads overlap.
+    constexpr int rounds = is_block<Team> ? 1 : batch_items / 2;
 #pragma unroll 1
-    for (; first < longest && !(is_block<Team> && overflows()); first += Team::size()) {
-      const int at = first + Team::member();
-      segment own;
-      if (at < wanted) {
-        own = whole_row(window.b, window.a.column(all.begin + at));
-        note(at);
+    while (first < longest && !(is_block<Team> && overflows())) {
+      std::int64_t named[rounds];
+      segment own[rounds];
+      const auto entry_in = [&](int round) { return first + (round * Team::size()) + Team::member(); };
+#pragma unroll
+      for (int round = 0; round < rounds; ++round)
+        named[round] = entry_in(round) < wanted ? window.a.column(all.begin + entry_in(round)) : -1;
+#pragma unroll
+      for (int round = 0; round < rounds; ++round) {
+        if (named[round] < 0) continue;
+        own[round] = whole_row(window.b, named[round]);
+        note(entry_in(round));
       }
-      if (!whole) own = trimmed(window.b, index, own, range);
-      const team_sums before = team_.scan(min(own.length(), max_seen_segment));
-      start_of(at) = seen_ + before.below;
-      shift_of(at) = own.begin - seen_ - before.below;
-      seen_ += before.total;
+#pragma unroll
+      for (segment& one : own) {
+        if (first >= longest) break;
+        if (!whole) one = trimmed(window.b, index, one, range);
+        const team_sums before = team_.scan(min(one.length(), max_seen_segment));
+        start_of(entry_in(0)) = seen_ + before.below;
+        shift_of(entry_in(0)) = one.begin - seen_ - before.below;
+        seen_ += before.total;
+        first += Team::size();
+      }
     }
     entries_ = min(first, wanted);
     Team::sync();

@@ -4,6 +4,8 @@
 // fetch.
 #pragma once
 
+#include <cuda/barrier>
+
 #include "spgemm/gpu/ordered_add.cuh"
 #include "spgemm/gpu/team.cuh"
 
@@ -25,7 +27,9 @@ class relay_steps {
         index_{index},
         row_{row},
         starts_{static_cast<int*>(table)},
-        team_{members} {}
+        team_{members} {
+    if (lane() == 0) init(&handover_to(static_cast<int>(threadIdx.x / warp_size)), 2 * warp_size);
+  }
 
   __device__ void move_to(column_range tile, bool whole) {
     tile_ = tile;
@@ -60,18 +64,23 @@ class relay_steps {
           terms[step].place = slot_of(terms[step].place);
           peers[step] = led_lanes(terms[step].place, first + (step * warp_size) + lane() < total);
         }
-        if (first > 0) meet(warp);
+        if (first > 0) handover_to(warp).arrive_and_wait();
 #pragma unroll
         for (int step = 0; step < run_steps; ++step)
           add_led<Semiring>(sums[terms[step].place], terms[step].value, peers[step]);
-        if (first + run < total) meet(warp + 1 == warps_in_block() ? 0 : warp + 1);
+        if (first + run < total) (void)handover_to(warp + 1 == warps_in_block() ? 0 : warp + 1).arrive();
       }
     }
   }
 
  private:
-  /// The barrier at which a warp takes over from the one before.
-  __device__ static void meet(int warp) { __barrier_sync_count(1 + warp, 2 * warp_size); }
+  using handover = cuda::barrier<cuda::thread_scope_block>;
+
+  /// Where a warp takes over from the one before, which does not wait there.
+  __device__ static handover& handover_to(int warp) {
+    alignas(handover) __shared__ unsigned char all[tuning::max_bitmap_warps][sizeof(handover)];
+    return *reinterpret_cast<handover*>(all[warp]);
+  }
 
   [[nodiscard]] __device__ int* shifts() const { return starts_ + (per_thread * block_team::size()); }
 

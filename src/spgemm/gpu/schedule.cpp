@@ -130,7 +130,15 @@ hash_plan plan_hashing(const window_patterns& window, const row_histogram& found
   const std::int64_t places = divide_up(listed, block_rows) * block_rows;
   const auto fitting = static_cast<std::int64_t>((spare_bytes - plan.bytes) / word_bytes) / places;
   if (fitting >= tuning::min_kept_words) {
-    plan.kept_words = static_cast<int>(std::min<std::int64_t>(tuning::max_kept_words, fitting));
+    // A hashed row's products are several to a word. Long rows need some room too, and a sort's key has a
+    // word and its place in 32 bits.
+    const std::int64_t mean_words = a.nnz / listed * (b.nnz / b.rows) / tuning::max_sorted_compression;
+    const std::int64_t to_spell =
+        words_across(b) > UINT32_MAX / (tuning::max_spelt_words + 1)
+            ? 0
+            : std::min<std::int64_t>({mean_words, fitting / 4 * 3, tuning::max_spelt_words});
+    plan.kept_words =
+        static_cast<int>(std::max(std::min<std::int64_t>(tuning::max_kept_words, fitting), to_spell));
     plan.all_kept_words = plan.kept_words * places;
     plan.bytes += word_bytes * plan.all_kept_words;
   }

@@ -9,6 +9,7 @@
 #include "spgemm/gpu/entry_batch.cuh"
 #include "spgemm/gpu/loads.cuh"
 #include "spgemm/gpu/overlap.cuh"
+#include "spgemm/gpu/rough_score.cuh"
 
 namespace rowmill::spgemm::gpu {
 
@@ -144,9 +145,14 @@ class row_selector {
         wanted_{static_cast<int>(min(pass.stages.top_k.k, std::int64_t{length_}))} {}
 
   __device__ __forceinline__ void run(const selected_rows& out) {
-    const int open = pass_.reads_columns || pass_.is_present != nullptr ? mark_entries(64 - digit_bits)
-                     : pass_.stages.active.within(stage::top_k)         ? mark_values<false>()
-                                                                        : mark_values<true>();
+    const bool only_scores = std::is_same_v<Value, double> && pass_.is_present == nullptr &&
+                             pass_.stages.active.has(stage::score) &&
+                             (pass_.stages.active - stage::top_k).within(stage::score) &&
+                             has_rough_scores(pass_.stages.score);
+    const int open = only_scores                                          ? mark_scores()
+                     : pass_.reads_columns || pass_.is_present != nullptr ? mark_entries(64 - digit_bits)
+                     : pass_.stages.active.within(stage::top_k)           ? mark_values<false>()
+                                                                          : mark_values<true>();
     const int count = min(wanted_, open);
     bool has_ties = open > wanted_ && narrow();
     for (int shift = 64 - digit_bits; has_ties && shift > 0; has_ties = narrow())
@@ -208,6 +214,57 @@ class row_selector {
         if (step * Threads < length_ - first)
           (marks_ + first)[step * Threads] =
               held.has(step) ? mark_of(held.values[step], 64 - digit_bits, own) : dropped;
+      }
+    }
+    return open_digits(own);
+  }
+
+  /// The first digits, where a score is the only filter.
+  __device__ __forceinline__ int mark_scores() {
+    digit_summary own;
+    if constexpr (std::is_same_v<Value, double>) {
+      constexpr int steps = tuning::steps_in_flight;
+      const score_stage& score = pass_.stages.score;
+      const std::int64_t row = pass_.rows.rows.first + row_;
+      const double squares = score.rows.squares[row];
+      const double row_sum = score.sum_of_row(row);
+      const double* sums = pass_.values<double>() + first_;
+      const Index* lines = pass_.columns<Index>() + first_;
+      // A round's columns are read in the round before, since the lines' sums must wait for them.
+      Index next[steps];
+      const auto read_columns = [&](int first) {
+#pragma unroll
+        for (int step = 0; step < steps; ++step)
+          next[step] = lines[min(first + (step * Threads), length_ - 1)];
+      };
+      read_columns(static_cast<int>(threadIdx.x));
+#pragma unroll 1
+      for (auto first = static_cast<int>(threadIdx.x); first < length_; first += steps * Threads) {
+        fetch_ahead(first, 2 * steps);
+        double rough[steps];
+        double divisors[steps];
+#pragma unroll
+        for (int step = 0; step < steps; ++step)
+          rough[step] = sums[min(first + (step * Threads), length_ - 1)];
+        score.with_kind([&](auto kind) {
+#pragma unroll
+          for (int step = 0; step < steps; ++step) {
+            divisors[step] = score.divisor<decltype(kind)::value>(rough[step], squares, next[step]);
+            rough[step] = score.dividend<decltype(kind)::value>(rough[step], row_sum, next[step]);
+          }
+        });
+        read_columns(first + (steps * Threads));
+#pragma unroll
+        for (int step = 0; step < steps; ++step)
+          rough[step] = rough_score<64 - digit_bits>(score, rough[step], divisors[step]);
+#pragma unroll
+        for (int step = 0; step < steps; ++step) {
+          const int at = first + (step * Threads);
+          if (at >= length_) continue;
+          if (isnan(rough[step])) [[unlikely]]
+            rough[step] = score_any_lines(score, row, lines[at], sums[at]).value;
+          marks_[at] = mark_of(rough[step], 64 - digit_bits, own);
+        }
       }
     }
     return open_digits(own);

@@ -8,6 +8,7 @@
 #include "spgemm/gpu/bitmap_count.cuh"
 #include "spgemm/gpu/bitmap_index_count.cuh"
 #include "spgemm/gpu/classify.cuh"
+#include "spgemm/gpu/end_of_pass.cuh"
 #include "spgemm/gpu/kernels.hpp"
 #include "spgemm/gpu/launch.cuh"
 #include "spgemm/gpu/pack_rows.cuh"
@@ -57,10 +58,15 @@ void classify_rows(const cuda_executor& exec, const window_patterns& window, con
          window, others, count, scratch, out);
 }
 
-void order_rows(const cuda_executor& exec, const int* others, int count, const row_summary* summaries,
-                count_outputs out, listed_row* list, std::int64_t* offsets) {
-  launch(exec, order_rows_kernel, thread_each(count, tuning::order_threads), others, count, summaries, out,
-         list, offsets);
+void end_pass(const cuda_executor& exec, const rowmill::gpu::mail& totals, count_outputs out,
+              std::int64_t rows, std::int64_t* offsets, const unordered_rows& listed) {
+  const bool is_small = rows <= tuning::max_rows_scanned_at_once;
+  const int scanners = offsets != nullptr && is_small ? static_cast<int>(rows / counts_per_block) + 1 : 0;
+  launch_shape shape = thread_each(listed.count, tuning::order_threads);
+  shape.blocks += 1 + scanners;
+  launch(exec, end_pass_kernel, shape, totals.address(), out, static_cast<int>(rows), offsets, scanners,
+         listed);
+  if (offsets != nullptr && !is_small) scan_counts(exec, out.row_counts, rows, offsets);
 }
 
 void build_index(const cuda_executor& exec, const window_patterns& window, const long_row_scratch& scratch) {
@@ -124,7 +130,7 @@ void count_by_bitmap_index(const cuda_executor& exec, const window_patterns& win
 void write_rehashed_columns(launch_group& group, const window_patterns& window, row_span rows,
                             const hash_scratch& scratch, const window_storage& c) {
   launch(group, scratch.plan.pack_b ? rehashed_columns_kernel<true> : rehashed_columns_kernel<false>,
-         warp_each(rows.count, tuning::hash_warps), window, rows, scratch.packed, c);
+         warp_each(rows.count, tuning::hash_warps), window, rows, scratch, c);
 }
 
 }  // namespace rowmill::spgemm::gpu

@@ -92,10 +92,15 @@ inline constexpr int rows_per_pattern_repeat = 4;
 /// the minimum are not worth a slot.
 inline constexpr int max_kept_words = 64;
 inline constexpr int min_kept_words = 16;
+/// Words that a row may keep only to spell its columns from, where there is room. A byte counts them.
+inline constexpr int max_spelt_words = 255;
 
-/// Threads of a block that sorts rows into bins. A tiny product's one block also scans their counts, which
-/// saves launches.
+/// Threads of a block that sorts rows into bins.
 inline constexpr int order_threads = 512;
+/// Counts that each thread of such a block turns into offsets, and the rows up to which it does. Every block
+/// adds up all the counts before its own, which for more rows would cost more than two launches.
+inline constexpr int counts_per_thread = 8;
+inline constexpr int max_rows_scanned_at_once = 128 * 1024;
 
 // ---- Sorted rows
 
@@ -298,6 +303,37 @@ inline constexpr int few_bitmap_index_steps = 2 * 1024 * 1024;
 /// A may name B's long rows so much more often than the others, which a sample then finds out.
 inline constexpr double max_bitmap_index_skew = 8;
 
+// ---- A plan's saved terms
+
+inline constexpr int saved_term_warps = 4;
+/// Terms that a lane fetches in a round, and the rounds of a warp. More would leave a long tail.
+inline constexpr int saved_terms_in_flight = 8;
+inline constexpr int max_saved_rounds = 4;
+inline constexpr int min_saved_share = (saved_terms_in_flight - 1) * 32;
+/// Terms sorted at once, and in all: positions and a flag must fit 32 bits.
+inline constexpr int saved_batch_terms = 8 * 1024 * 1024;
+inline constexpr int max_saved_terms = 1 << 30;
+inline constexpr int saving_fixed_bytes = 64 * 1024;
+/// The speed-up that is worth the list's memory, and the time of some twenty runs to make it.
+inline constexpr float min_saving_gain = 1.2F;
+
+/// What a plan's run costs, in picoseconds of an H100. Only the ratios matter.
+namespace run_cost {
+inline constexpr float copied_product = 4;  ///< In a short row too.
+inline constexpr float relayed_product = 30;
+inline constexpr float tiled_product = 5;
+inline constexpr float tiled_entry = 4;
+inline constexpr float sorted_product = 14;
+inline constexpr float subwarp_product = 5;
+inline constexpr float strip_product = 1.7F;
+inline constexpr float strip_entry = 18;
+inline constexpr float bin = 4e6;
+inline constexpr float saved_term = 3.3F;
+inline constexpr float saved_entry = 2.7F;
+/// Terms of an entry at which they cost twice as much, since a warp's then come from as many rows of B.
+inline constexpr float scattered_entry_terms = 50;
+}  // namespace run_cost
+
 // ---- Masks
 
 /// Entries of the mask per strip. Few, since most masks' rows are short, and a hub's should be shared out.
@@ -342,7 +378,7 @@ inline constexpr int filter_blocks = 4;
 /// each wait on memory.
 inline constexpr int look_back_steps = 4;
 /// Entries per row up to which one thread selects, from shared memory.
-inline constexpr int max_thread_selected_entries = 16;
+inline constexpr int max_thread_selected_entries = 32;
 inline constexpr int short_selection_threads = 128;
 /// Entries per row up to which a warp selects. Longer rows would leave no room for all the warps.
 inline constexpr int max_warp_selected_entries = 1024;

@@ -44,6 +44,25 @@ std::unique_ptr<window_product> sum_onto(window& part, any_csr_arrays rows, bool
   return filtered(part, std::move(rows), work.stages.only(filters), std::move(is_present));
 }
 
+/// On a GPU one warp walks all of a row of A for each strip of the mask, whereas the whole product shares out
+/// long rows. The costs are picoseconds of an H100.
+bool is_sooner_masked_afterwards(job& work, std::int64_t mask_row_entries) {
+  constexpr double serial_entry = 200e3;
+  constexpr double searched_segment = 300;
+  constexpr double strip_entries = 128;
+  constexpr double long_row_product = 130;
+  constexpr double more_launches = 150e6;
+  if (work.exec.cuda() == nullptr || work.memory.is_limited() || work.prob.wanted != goal::result)
+    return false;
+  const any_csr_view& a = work.prepared.a.csr;
+  const auto entries = static_cast<double>(a.nnz);
+  const double masked =
+      std::max(serial_entry * entries / static_cast<double>(a.rows),
+               searched_segment * entries * static_cast<double>(mask_row_entries) / strip_entries);
+  return masked > more_launches + (long_row_product * entries) &&
+         masked > more_launches + (long_row_product * work.profile().products_in(work.all_rows()));
+}
+
 /// The window's rows of the mask, but for the columns that B does not use.
 any_csr_arrays mask_rows(window& part) {
   const job& work = part.work;
@@ -74,6 +93,7 @@ std::optional<method> offer_masked(job& work) {
   const stage_set absorbs = active.has(stage::add) ? filters : filters | stage::mask;
   const any_csr_view& mask = *work.prepared.mask;
   const std::int64_t row_entries = detail::divide_up(mask.nnz, std::max<std::int64_t>(mask.rows, 1));
+  if (is_sooner_masked_afterwards(work, row_entries)) return offer_two_phase(work);
   return method{absorbs,
                 {(row_entries + 1) * (work.entry_bytes() + (2 * sizeof(std::int64_t))), 0, row_entries},
                 false,

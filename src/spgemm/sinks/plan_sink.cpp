@@ -7,6 +7,7 @@
 
 #include "core/byte_sizes.hpp"
 #include "spgemm/methods/block_sums.hpp"
+#include "spgemm/methods/saved_terms.hpp"
 #include "spgemm/methods/selective.hpp"
 
 namespace rowmill::spgemm {
@@ -134,8 +135,17 @@ std::int64_t save_product(job& work, any_csr_arrays& c, std::vector<saved_window
   windows.run(out, work.all_rows());
   c.columns = std::move(
       allocate_together(work.prob.exec, "the result's pattern", {{c.nnz, sizeof(std::int32_t)}})[0]);
-  for (const saved_window& part : saved)
-    part.product->fill({}, {offsets_of(c) + part.rows.first, c.columns.data()});
+  for (saved_window& part : saved) {
+    const window_storage pattern{offsets_of(c) + part.rows.first, c.columns.data()};
+    part.product->fill({}, pattern);
+    auto listed = if_it_fits([&] {
+      return dispatch_executor(work.exec, [&](const auto& held) {
+        return save_terms(held, *part.product, window{work, part.rows}.patterns(), pattern,
+                          work.memory.room());
+      });
+    });
+    if (listed && *listed) part.product = *std::move(listed);
+  }
   return windows.products();
 }
 

@@ -55,11 +55,12 @@ TEST_P(plan_memory, runs_allocate_nothing) {
       [&](auto& plan, auto c) { plan.run(values_of(a), values_of(repeating), c); });
 }
 
-TEST_P(plan_memory, is_no_more_than_a_b_and_c) {
+TEST_P(plan_memory, is_no_more_than_a_b_c_and_a_gpus_list_of_terms) {
   for (const auto& [rows, longest_row] : {std::pair{100'000, 5}, {4000, 40}}) {
     const any_csr a = upload(exec(), random_matrix(rows, rows, longest_row));
     const any_multiply_plan plan{exec(), a, a, type_id::float64};
-    EXPECT_LE(plan.bytes(), (2 * bytes_of(a)) + plan.size().bytes);
+    const std::size_t list_bytes = exec().cuda() != nullptr ? 8 * plan.size().products : 0;
+    EXPECT_LE(plan.bytes(), (2 * bytes_of(a)) + plan.size().bytes + list_bytes);
   }
 }
 

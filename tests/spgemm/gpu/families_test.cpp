@@ -270,6 +270,22 @@ TEST_F(gpu_families, many_light_rows_are_counted_by_teams_of_every_size) {
   }
 }
 
+TEST_F(gpu_families, many_light_rows_are_summed_by_teams_of_every_size) {
+  for (const int capacity : {32, 64, 128}) {
+    operands patterns;
+    patterns.add({capacity, capacity, {7}, sorted});
+    patterns.add({capacity, capacity / 2, runs_of(5, 1, 40), sorted});
+    patterns.add({13, capacity, runs_of(capacity, 1, 1003), sorted});
+    patterns.add({13, capacity - 1, runs_of(capacity / 2, 1, 1003), sorted});
+    patterns.repeat_to(2 * tuning::min_light_rows + 1);
+    for (const type_id type : {type_id::float32, type_id::complex128}) {
+      run_window(from_pattern(std::ssize(patterns.b), patterns.a, type),
+                 from_pattern(200'000, patterns.b, type));
+      if (is_brief()) break;
+    }
+  }
+}
+
 TEST_F(gpu_families, short_rows_are_staged_or_written_straight) {
   for (const int ways : {4, 5, 7, 9}) {
     operands patterns;
@@ -323,6 +339,8 @@ TEST_F(gpu_families, hashed_rows_keep_their_words_or_hash_again) {
                 {90, 600, runs_of(65, 1, 64), rehashed_narrow},
                 {81, 6561, runs_of(25, 15, 3000), kept_wide},
                 {20, 6000, runs_of(50, 32, 96), kept_wide},
+                {33, 3000, runs_of(tuning::max_spelt_words, 2, 64), rehashed_wide},
+                {33, 3000, runs_of(tuning::max_spelt_words + 1, 2, 64), rehashed_wide},
                 {33, 3000, runs_of(capacity, 2, 64), rehashed_wide},
                 {33, 3000, runs_of(capacity + 1, 2, 64), relayed},
                 {tuning::max_hashed_entries, tuning::max_hashed_words - 1, runs_of(40, 1, 64), kept_narrow},

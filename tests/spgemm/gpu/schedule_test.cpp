@@ -5,6 +5,7 @@
 
 #include "spgemm/gpu/hub_batches.hpp"
 #include "spgemm/gpu/long_row_schedule.hpp"
+#include "spgemm/gpu/saved_term_costs.hpp"
 
 namespace rowmill::spgemm::gpu {
 namespace {
@@ -143,7 +144,18 @@ TEST(gpu_schedule, launches_a_sorted_bin_of_few_rows_with_the_larger_one) {
     return rows_and_threads;
   };
   EXPECT_EQ(launches(100), (std::vector{std::pair{105, 384}}));
-  EXPECT_EQ(launches(100'000), (std::vector{std::pair{5, 384}, std::pair{100'000, 32}}));
+  EXPECT_EQ(launches(100'000), (std::vector{std::pair{5, 384}, std::pair{100'000, 4}}));
+}
+
+TEST(gpu_schedule, saves_the_terms_of_scattered_rows_but_not_of_a_mesh) {
+  const auto saves = [](row_bin kind, tally nnz, std::size_t room) {
+    row_histogram found;
+    found.bins[kind] = {.rows = 100'000, .products = 50'000'000, .nnz = nnz};
+    return saving_terms_pays({.a = {.nnz = 2'000'000}, .b = {}}, found, {}, room);
+  };
+  EXPECT_TRUE(saves(sorted_largest, 49'000'000, 1 << 30));
+  EXPECT_FALSE(saves(sorted_largest, 49'000'000, 400'000'000));
+  EXPECT_FALSE(saves(kept_wide, 3'000'000, 1 << 30));
 }
 
 TEST(gpu_schedule, cuts_heavy_rows_only_as_far_as_scratch_allows) {

@@ -180,7 +180,7 @@ TEST_P(scores, top_k_tells_apart_values_that_differ_in_their_last_bits) {
   for (const type_id type : {type_id::float64, type_id::int64}) {
     const double step = type == type_id::int64 ? 1 : 0x1p-52;
     row_entries rows;
-    for (const int length : {3, 16, 17, 300, 1024, 1025, 11'264, is_brief() ? 11'265 : 30'001}) {
+    for (const int length : {3, 17, 32, 33, 300, 1024, 1025, 11'264, is_brief() ? 11'265 : 30'001}) {
       auto& row = rows.emplace_back();
       for (int column = 0; column < length; ++column)
         row.emplace_back(column, 1 + (step * (column * 7919 % 97)));
@@ -188,6 +188,25 @@ TEST_P(scores, top_k_tells_apart_values_that_differ_in_their_last_bits) {
     const host_matrix c = from_rows(30'001, rows, type);
     for (const std::int64_t k : {1, 10, 400})
       expect_reference({identity(c.rows, type), c, {.drop_diagonal = k == 10, .top_k = k}});
+  }
+}
+
+TEST_P(scores, top_k_tells_apart_scores_that_crowd_around_a_power_of_two) {
+  // The row (1, 0, 0, 0) has the cosine 1/2 with (1, 1, 1, 1), and Jaccard's score 1/4.
+  for (const auto& [type, step] :
+       {std::pair{type_id::float64, 0x1p-33}, {type_id::float64, 0x1p-25}, {type_id::float32, 0x1p-23}}) {
+    row_entries lines(4);
+    constexpr int count = 1500;
+    for (int column = 0; column < count; ++column) {
+      for (int at = 0; at < 3; ++at) lines[at].emplace_back(column, 1);
+      lines[3].emplace_back(column, 1 + (step * ((column * 7919 % count) - 200)));
+    }
+    const host_matrix a = from_rows(4, {{{0, 1}}, {{0, -1}}, {{0, 3}, {1, 1}}}, type);
+    for (const score_kind score : {cosine, score_kind::jaccard}) {
+      for (const std::int64_t k : {199, 202, 1299})
+        expect_reference(
+            {a, from_rows(count, lines, type), {.top_k = k, .score = score, .smallest = k == 1299}});
+    }
   }
 }
 
