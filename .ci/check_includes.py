@@ -12,7 +12,7 @@ LAYERS = [
     {"parallel"},
     {"sparse", "spgemm"},
     {"batched", "columns", "io"},
-    {"mpi", "testing"},
+    {"mpi", "testing", "eigen.hpp"},
     {"c", "rowmill.h", "cli", "python"},
     {"compat"},
     {"java"},

@@ -127,6 +127,10 @@ enum {
   ROWMILL_REPEATS_MAX = 3
 };
 
+/// What is done to a dense operand as it is read.
+typedef int32_t rowmill_op;
+enum { ROWMILL_OP_NONE = 0, ROWMILL_OP_TRANSPOSE = 1, ROWMILL_OP_CONJUGATE_TRANSPOSE = 2 };
+
 // NOLINTEND(readability-identifier-naming)
 
 // ---- The library and the machine ----
@@ -252,11 +256,11 @@ typedef struct rowmill_summed_repeat {
   int64_t column;
 } rowmill_summed_repeat;
 
-/// Borrowed CSR arrays, base 0: `rows + 1` offsets, and `nnz` columns and values. Rows may be unsorted and
-/// may repeat a column. A matrix with no entries may have null offsets.
+/// Borrowed CSR arrays: `rows + 1` offsets, and `nnz` columns and values. Rows may be unsorted and may repeat
+/// a column. A matrix with no entries may have null offsets.
 ///
 /// With a size of blocks it is block CSR (BSR): `rows`, `cols` and `nnz` count blocks, and each entry has
-/// `block_height * block_width` values, row by row.
+/// `block_height * block_width` values, row by row unless they are `column_major`.
 typedef struct rowmill_csr {
   size_t struct_size;
   int64_t rows;
@@ -278,6 +282,11 @@ typedef struct rowmill_csr {
   /// The calls that describe a handle's arrays set these two.
   rowmill_summed_repeat summed;
   const rowmill_prepared_matrix* prepared;
+
+  /// A call that reads the matrix copies its indices if their base is 1, and its values if they are
+  /// column-major; no memory limit covers that. The matrices that handles own have 0 in both.
+  int32_t base;          ///< 0 or 1: the first offset, and the first column's index.
+  int32_t column_major;  ///< Within each block.
 } rowmill_csr;
 
 /// Checks a pattern in the executor's memory, whatever its `known` says. `found` may be null.
@@ -285,7 +294,7 @@ rowmill_status rowmill_check(const rowmill_executor* executor, const rowmill_csr
                              rowmill_structure* found);
 
 /// Copies the offsets of a matrix in the executor's memory into `rows + 1` elements of either index type, in
-/// either memory. An offset that does not fit is an error.
+/// either memory, with base 0. An offset that does not fit is an error.
 rowmill_status rowmill_copy_offsets(const rowmill_executor* executor, const rowmill_csr* matrix, void* to,
                                     rowmill_type to_type, rowmill_memory to_memory);
 
@@ -473,6 +482,29 @@ rowmill_status rowmill_multiply_dense_in_blocks(const rowmill_executor* executor
                                                 rowmill_dense_receiver receive, void* context,
                                                 rowmill_product_size* size);
 
+// ---- The caller's arrays: count, allocate, fill ----
+
+/// A product between its symbolic and its numeric phase. It borrows the operands' arrays, which must not
+/// change until it is filled or destroyed, but not the structs that describe them.
+typedef struct rowmill_counted rowmill_counted;
+
+/// Counts what `rowmill_multiply` would give, exactly. It overwrites `c` with the result's sizes, value type
+/// and memory, and null arrays. Its indices are I32, with base 0, if that holds them at either base.
+rowmill_status rowmill_count(const rowmill_executor* executor, const rowmill_csr* a, const rowmill_csr* b,
+                             const rowmill_multiply_options* options, rowmill_counted** counted,
+                             rowmill_csr* c);
+
+/// The same for `rowmill_triple_product`.
+rowmill_status rowmill_count_triple(const rowmill_executor* executor, const rowmill_csr* r,
+                                    const rowmill_csr* a, const rowmill_csr* p,
+                                    const rowmill_multiply_options* options, rowmill_counted** counted,
+                                    rowmill_csr* c);
+
+/// Writes the result, with sorted rows, into the arrays that `c` points to, in the index types, base and
+/// order of blocks that `c` then has. It can be called once, but again after it has refused `c`.
+rowmill_status rowmill_fill(rowmill_counted* counted, const rowmill_csr* c);
+void rowmill_counted_destroy(rowmill_counted* counted);
+
 // ---- Plans: the symbolic phase once, and the numeric phase many times ----
 
 /// Owns copies of the patterns that it was made from, and runs on the executor that it was made with.
@@ -496,6 +528,11 @@ rowmill_status rowmill_plan_bytes(const rowmill_plan* plan, size_t* bytes);
 /// A matrix with the result's pattern and zeros for values. It shares nothing with the plan.
 rowmill_status rowmill_plan_make_result(const rowmill_plan* plan, rowmill_matrix** c);
 
+/// For a result in the caller's arrays: describes it as `rowmill_count` does, and writes its offsets and
+/// columns as `rowmill_fill` does. A run on bare values then writes its values.
+rowmill_status rowmill_plan_describe_result(const rowmill_plan* plan, rowmill_csr* c);
+rowmill_status rowmill_plan_fill_pattern(const rowmill_plan* plan, const rowmill_csr* c);
+
 typedef struct rowmill_run_options {
   size_t struct_size;
   rowmill_scalar alpha;    ///< 1 if left out.
@@ -513,7 +550,8 @@ rowmill_status rowmill_plan_run_triple(rowmill_plan* plan, const rowmill_csr* r,
 
 /// The same for bare values, of the plan's type and in its executor's memory; of `add`, too, it reads the
 /// values alone. Counts are of numbers, not of blocks. It allocates nothing and does not wait for a GPU, so a
-/// CUDA graph can capture it.
+/// CUDA graph can capture it. An operand's blocks are column-major if they were when the plan was made, and
+/// the result's are if any factor's were.
 rowmill_status rowmill_plan_run_values(rowmill_plan* plan, const void* a, int64_t a_count, const void* b,
                                        int64_t b_count, void* c, int64_t c_count,
                                        const rowmill_run_options* options);
@@ -524,6 +562,81 @@ rowmill_status rowmill_plan_run_triple_values(rowmill_plan* plan, const void* r,
 /// Returns `ROWMILL_OVERFLOW` if an integer did not fit in a run since the last check, which a GPU's run on
 /// bare values cannot wait to learn. It waits only if the values are integers.
 rowmill_status rowmill_plan_check(rowmill_plan* plan);
+
+// ---- Batches of small dense matrices ----
+
+/// Borrowed matrices of one shape. Element (i, j) of matrix b is
+/// `values[b * batch_stride + i * row_stride + j * column_stride]`; if all three strides are 0, it is
+/// `values[(b * rows + i) * cols + j]`. An operand whose `batch_stride` alone is 0 repeats one matrix.
+typedef struct rowmill_batch {
+  size_t struct_size;
+  int64_t count;
+  int64_t rows;
+  int64_t cols;
+  void* values;
+  int64_t batch_stride;
+  int64_t row_stride;
+  int64_t column_stride;
+  rowmill_type value_type;
+  rowmill_memory memory;
+} rowmill_batch;
+
+/// C = alpha * op(A) * op(B) + beta * C for each matrix of the batch. A beta of 0 never reads C. C shares no
+/// element with A or B. If they are left out, alpha is 1 and beta is 0.
+rowmill_status rowmill_batched_gemm(const rowmill_executor* executor, rowmill_op op_a, rowmill_op op_b,
+                                    rowmill_scalar alpha, const rowmill_batch* a, const rowmill_batch* b,
+                                    rowmill_scalar beta, const rowmill_batch* c);
+
+// ---- The block-tridiagonal line solver: see docs/line-solver.md ----
+
+/// Lists of block rows, on the host: line i is `rows[offsets[i] - base]` up to `rows[offsets[i + 1] - base]`,
+/// exclusive, in order along it. A row in no line is a line by itself.
+typedef struct rowmill_lines {
+  size_t struct_size;
+  int64_t count;
+  const void* offsets;
+  const void* rows;
+  rowmill_type index_type;  ///< I32 or I64, of both arrays.
+  int32_t base;             ///< 0 or 1, of both.
+} rowmill_lines;
+
+/// Owns the factors of the lines and a copy of the rest of A, and runs one call at a time on its executor.
+typedef struct rowmill_line_solver rowmill_line_solver;
+
+/// Analyses and factors A, which is square and has square blocks, or none. Null lines mean block Jacobi. A
+/// line that is singular to working precision is an error that names it, counting from 0.
+rowmill_status rowmill_line_solver_create(const rowmill_executor* executor, const rowmill_csr* a,
+                                          const rowmill_lines* lines, rowmill_line_solver** solver);
+void rowmill_line_solver_destroy(rowmill_line_solver* solver);
+
+/// Factors new values, of the same pattern, in place of the old.
+rowmill_status rowmill_line_solver_factor(rowmill_line_solver* solver, const rowmill_csr* a);
+
+typedef struct rowmill_sweep_options {
+  size_t struct_size;
+  int64_t sweeps;    ///< With a tolerance, the most. 0 takes 1.
+  double omega;      ///< The damping. 0 takes 1.
+  double tolerance;  ///< Stops once the norm has fallen to this share of its first value; 0 for none.
+
+  /// Optional, on the host: room for `sweeps` norms of each right-hand side, sweep by sweep. Each is that of
+  /// the preconditioned residual that its sweep started from.
+  double* norms;
+
+  int32_t zero_start;  ///< Starts from y = 0, and never reads what y held.
+  int32_t reserved;    ///< Zero.
+} rowmill_sweep_options;
+
+typedef struct rowmill_sweep_report {
+  size_t struct_size;
+  int64_t sweeps;     ///< That were done.
+  int64_t converged;  ///< 1 if a tolerance was given and met.
+} rowmill_sweep_report;
+
+/// Sweeps on A * y = x. x and y have a right-hand side in each column, and share no element. `report` may be
+/// null.
+rowmill_status rowmill_line_solver_apply(rowmill_line_solver* solver, const rowmill_dense* x,
+                                         const rowmill_dense* y, const rowmill_sweep_options* options,
+                                         rowmill_sweep_report* report);
 
 #ifdef __cplusplus
 }

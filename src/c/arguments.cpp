@@ -1,6 +1,7 @@
 #include "c/arguments.hpp"
 
 #include <complex>
+#include <cstring>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -56,8 +57,20 @@ type_id type_of(rowmill_type type) {
   return static_cast<type_id>(type);
 }
 
-any_scalar factor_of(const rowmill_scalar& scalar, const char* name) {
-  return scalar_of(scalar, name).value_or(1);
+any_scalar factor_of(const rowmill_scalar& scalar, const char* name, const any_scalar& if_left_out) {
+  return scalar_of(scalar, name).value_or(if_left_out);
+}
+
+any_mutable_dense_view dense_of(const rowmill_dense* given, const char* name) {
+  const rowmill_dense from = read_struct(given, name);
+  const bool is_packed = from.row_stride == 0 && from.column_stride == 0;
+  return {.rows = from.rows,
+          .cols = from.cols,
+          .values = from.values,
+          .row_stride = is_packed ? from.cols : from.row_stride,
+          .column_stride = is_packed ? 1 : from.column_stride,
+          .value_type = type_of(from.value_type),
+          .memory = memory_of(from.memory)};
 }
 
 rowmill_csr described(const any_csr_view& matrix) {
@@ -77,7 +90,9 @@ rowmill_csr described(const any_csr_view& matrix) {
           .block_height = 0,
           .block_width = 0,
           .summed = described(matrix.summed),
-          .prepared = nullptr};
+          .prepared = nullptr,
+          .base = 0,
+          .column_major = 0};
 }
 
 rowmill_csr described(const any_bsr_view& matrix) {
@@ -130,14 +145,33 @@ any_bsr_view arguments::blocks(const rowmill_csr* given, const char* name) {
                     .known = numbered(from.known, structure::sorted, "structure")};
   if (from.summed.found != 0) view.summed = {from.summed.row, from.summed.column};
   if (from.prepared != nullptr) view.cache = from.prepared->held.view().cache;
+  array_layout layout{from.base, from.column_major != 0 && reads_ == reading::all};
   if (view.offsets == nullptr && view.nnz == 0 && view.rows >= 0 && view.rows < INT64_MAX) {
-    const any_executor owner = view.memory == exec_.memory() ? exec_ : cpu_executor{};
+    const any_executor owner = owner_of(view.memory);
+    if (layout.base == 1) layout.base = 0;
     const buffer& zeros = zero_offsets_.emplace_back(owner, view.rows + 1, size_of(view.offset_type));
     zero_bytes(owner, zeros.data(), zeros.bytes());
     view.offsets = zeros.data();
   }
-  if (!has_blocks(given, name)) return as_bsr(view);
-  return {view, from.block_height, from.block_width, view.values, view.value_type, view.summed};
+  const any_bsr_view arrays =
+      has_blocks(given, name)
+          ? any_bsr_view{view, from.block_height, from.block_width, view.values, view.value_type, view.summed}
+          : as_bsr(view);
+  return layout.base == 0 && !layout.column_major ? arrays : imported(from, arrays, layout, name);
+}
+
+/// A matrix that a call takes twice is copied once.
+any_bsr_view arguments::imported(const rowmill_csr& from, const any_bsr_view& arrays, array_layout layout,
+                                 const char* name) {
+  for (const auto& [earlier, copy] : imports_) {
+    if (std::memcmp(&earlier, &from, sizeof from) == 0) return copy.blocks();
+  }
+  try {
+    return imports_.emplace_back(from, imported_matrix{owner_of(arrays.graph.memory), arrays, layout})
+        .second.blocks();
+  } catch (const error& failure) {
+    detail::fail(failure.kind(), detail::operand_field(name), ": ", failure);
+  }
 }
 
 multiply_options arguments::options(const rowmill_multiply_options* given) {

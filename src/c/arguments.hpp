@@ -4,11 +4,14 @@
 #include <rowmill/rowmill.h>
 
 #include <rowmill/sparse/bsr_multiply.hpp>
+#include <rowmill/sparse/caller_arrays.hpp>
+#include <rowmill/sparse/dense.hpp>
 #include <rowmill/sparse/prepared_matrix.hpp>
 
 #include <optional>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -54,8 +57,14 @@ inline repeats_kind repeats_of(rowmill_repeats repeats) {
   return choice_of<repeats_kind>(repeats, "repeats");
 }
 
-/// α or β, which is 1 if it is left out.
-any_scalar factor_of(const rowmill_scalar& scalar, const char* name);
+/// α or β.
+any_scalar factor_of(const rowmill_scalar& scalar, const char* name, const any_scalar& if_left_out = 1);
+
+any_mutable_dense_view dense_of(const rowmill_dense* given, const char* name);
+
+/// A result that has no arrays yet, and the arrays that the caller has then given it.
+rowmill_csr described(const result_shape& shape, bool with_blocks, memory_kind memory);
+output_csr output_of(const rowmill_csr* given, const result_shape& shape);
 
 rowmill_csr described(const any_csr_view& matrix);
 rowmill_csr described(const any_bsr_view& matrix);
@@ -86,7 +95,9 @@ struct factor_views {
 /// Translates the arguments of one call, and owns what they lack for as long as it lasts.
 class arguments {
  public:
-  explicit arguments(const any_executor& exec) : exec_{exec} {}
+  enum class reading { all, patterns };
+
+  explicit arguments(const any_executor& exec, reading what = reading::all) : exec_{exec}, reads_{what} {}
 
   /// Refuses blocks.
   any_csr_view matrix(const rowmill_csr* given, const char* name);
@@ -123,8 +134,17 @@ class arguments {
   }
 
  private:
+  [[nodiscard]] any_executor owner_of(memory_kind memory) const {
+    return memory == exec_.memory() ? exec_ : cpu_executor{};
+  }
+
+  any_bsr_view imported(const rowmill_csr& from, const any_bsr_view& arrays, array_layout layout,
+                        const char* name);
+
   const any_executor& exec_;
+  reading reads_;
   std::vector<buffer> zero_offsets_;
+  std::vector<std::pair<rowmill_csr, imported_matrix>> imports_;
 };
 
 }  // namespace rowmill::c

@@ -35,7 +35,8 @@ rowmill_status rowmill_check(const rowmill_executor* executor, const rowmill_csr
                              rowmill_structure* found) {
   return guarded([&] {
     const any_executor& exec = executor_of(executor);
-    const structure known = check(exec, arguments{exec}.blocks(matrix, "the matrix").graph);
+    const structure known =
+        check(exec, arguments{exec, arguments::reading::patterns}.blocks(matrix, "the matrix").graph);
     if (found != nullptr) *found = static_cast<rowmill_structure>(known);
   });
 }
@@ -45,8 +46,9 @@ rowmill_status rowmill_copy_offsets(const rowmill_executor* executor, const rowm
   return guarded([&] {
     const any_executor& exec = executor_of(executor);
     required(static_cast<char*>(to), "the destination");
-    const buffer offsets =
-        convert_offsets(exec, arguments{exec}.blocks(matrix, "the matrix").graph, type_of(to_type));
+    const buffer offsets = convert_offsets(
+        exec, arguments{exec, arguments::reading::patterns}.blocks(matrix, "the matrix").graph,
+        type_of(to_type));
     copy_bytes(exec, to, memory_of(to_memory), offsets.data(), exec.memory(), offsets.bytes());
   });
 }

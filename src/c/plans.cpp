@@ -3,11 +3,13 @@
 #include <rowmill/sparse/plan.hpp>
 #include <rowmill/sparse/triple.hpp>
 
+#include <memory>
 #include <optional>
 #include <type_traits>
 #include <variant>
 
 #include "c/arguments.hpp"
+#include "c/staged_blocks.hpp"
 
 using namespace rowmill;
 using namespace rowmill::c;
@@ -18,6 +20,7 @@ struct rowmill_plan {
   bool has_r;
   std::variant<any_multiply_plan, any_triple_product_plan, any_bsr_multiply_plan, any_bsr_triple_product_plan>
       held;
+  column_major_blocks staged{};
 
   [[nodiscard]] any_values values(const void* data, std::int64_t count) const {
     return {data, count, value_type, exec.memory()};
@@ -60,22 +63,44 @@ plan_variant plan_for(const any_executor& exec, bool is_triple, const factor_vie
   return any_bsr_multiply_plan{exec, typed(a), typed(b), options};
 }
 
+template <class Handle, class Use>
+auto with_held(Handle* plan, Use use) {
+  return std::visit(use, required(plan, "the plan").held);
+}
+
+result_shape shape_of(const rowmill_plan* plan) {
+  return with_held(plan, [](const auto& held) { return held.shape(); });
+}
+
+column_major_blocks staging_for(const rowmill_plan& plan, const factors& matrices,
+                                const rowmill_multiply_options* options) {
+  const rowmill_csr r = read_optional(matrices.r, "R");
+  const rowmill_csr a = read_struct(matrices.a, "A");
+  const rowmill_csr b = read_struct(matrices.b, matrices.b_name());
+  const rowmill_csr d = read_optional(read_optional(options, "the options").add, "D");
+  const auto staged = [&](const rowmill_csr& matrix) {
+    return staged_blocks{plan.exec, matrix, plan.value_type};
+  };
+  column_major_blocks made{staged(r), staged(a), staged(b), staged(d)};
+  if (r.column_major != 0 || a.column_major != 0 || b.column_major != 0)
+    made.result.emplace(plan.exec, shape_of(&plan), true);
+  return made;
+}
+
 rowmill_status create_plan(const rowmill_executor* executor, const factors& matrices, rowmill_type value_type,
                            const rowmill_multiply_options* options, rowmill_plan** plan) {
   return guarded([&] {
     rowmill_plan*& made = cleared(plan, "the place for the plan");
     const any_executor& exec = executor_of(executor);
     const type_id type = type_of(value_type);
-    made = arguments{exec}.in_their_format(matrices, options, [&](const auto& views, const auto& requested) {
-      return new rowmill_plan{exec, type, views.r.has_value(),
-                              plan_for(exec, matrices.is_triple, views, type, requested)};
+    arguments given{exec, arguments::reading::patterns};
+    auto planned = given.in_their_format(matrices, options, [&](const auto& views, const auto& requested) {
+      return std::make_unique<rowmill_plan>(rowmill_plan{
+          exec, type, views.r.has_value(), plan_for(exec, matrices.is_triple, views, type, requested)});
     });
+    planned->staged = staging_for(*planned, matrices, options);
+    made = planned.release();
   });
-}
-
-template <class Handle, class Use>
-auto with_held(Handle* plan, Use use) {
-  return std::visit(use, required(plan, "the plan").held);
 }
 
 void require_kind(const rowmill_plan* plan, bool is_triple) {
@@ -97,11 +122,23 @@ run_options<any_values> formula_of(const rowmill_run_options& options) {
 
 template <class Plan>
 void run_on_values(Plan& plan, const std::optional<any_values>& r, any_values a, any_values b,
-                   any_mutable_values c, const rowmill_run_options& options) {
+                   any_mutable_values c, const run_options<any_values>& formula) {
   if constexpr (is_triple_plan<Plan>) {
-    if (r) return plan.run(*r, a, b, c, formula_of(options));
+    if (r) return plan.run(*r, a, b, c, formula);
   }
-  plan.run(a, b, c, formula_of(options));
+  plan.run(a, b, c, formula);
+}
+
+void run_on_bare_values(rowmill_plan& plan, std::optional<any_values> r, any_values a, any_values b,
+                        any_mutable_values c, const rowmill_run_options* options) {
+  const column_major_blocks& staged = plan.staged;
+  run_options<any_values> formula = formula_of(read_optional(options, "the options"));
+  formula.add = staged.d.row_major(formula.add);
+  if (r) r = staged.r.row_major(*r);
+  with_held(&plan, [&](auto& held) {
+    run_on_values(held, r, staged.a.row_major(a), staged.b.row_major(b), c, formula);
+  });
+  if (staged.result) staged.result->transpose_in_place(c.data);
 }
 
 template <class Plan>
@@ -119,8 +156,10 @@ void run_on_matrices(Plan& plan, arguments& given, const factors& matrices, rowm
   } else {
     plan.require_patterns(a, b, result, d);
   }
+  run_options<any_values> formula = formula_of(options);
+  if (d) formula.add = values_of(*d);
   run_on_values(plan, r ? std::optional{values_of(*r)} : std::nullopt, values_of(a), values_of(b),
-                std::visit([](auto& held) { return values_of(held); }, c.held), options);
+                std::visit([](auto& held) { return values_of(held); }, c.held), formula);
   plan.check();
 }
 
@@ -159,8 +198,10 @@ rowmill_status rowmill_plan_size(const rowmill_plan* plan, rowmill_product_size*
 }
 
 rowmill_status rowmill_plan_bytes(const rowmill_plan* plan, size_t* bytes) {
-  return guarded(
-      [&] { required(bytes, "bytes") = with_held(plan, [](const auto& held) { return held.bytes(); }); });
+  return guarded([&] {
+    const std::size_t own = with_held(plan, [](const auto& held) { return held.bytes(); });
+    required(bytes, "bytes") = own + plan->staged.bytes();
+  });
 }
 
 rowmill_status rowmill_plan_make_result(const rowmill_plan* plan, rowmill_matrix** c) {
@@ -168,6 +209,21 @@ rowmill_status rowmill_plan_make_result(const rowmill_plan* plan, rowmill_matrix
     rowmill_matrix*& made = cleared(c, "the place for the result");
     made = with_held(plan, [](const auto& held) { return new rowmill_matrix{held.make_result()}; });
   });
+}
+
+rowmill_status rowmill_plan_describe_result(const rowmill_plan* plan, rowmill_csr* c) {
+  return guarded([&] {
+    const bool with_blocks = with_held(
+        plan, []<class Plan>(const Plan& /*held*/) { return std::is_same_v<plan_view<Plan>, any_bsr_view>; });
+    rowmill_csr result = described(shape_of(plan), with_blocks, plan->exec.memory());
+    result.column_major = plan->staged.result ? 1 : 0;
+    write_struct(c, "the result", result);
+  });
+}
+
+rowmill_status rowmill_plan_fill_pattern(const rowmill_plan* plan, const rowmill_csr* c) {
+  return guarded(
+      [&] { with_held(plan, [&](const auto& held) { held.fill_pattern(output_of(c, held.shape())); }); });
 }
 
 rowmill_status rowmill_plan_run(rowmill_plan* plan, const rowmill_csr* a, const rowmill_csr* b,
@@ -186,10 +242,8 @@ rowmill_status rowmill_plan_run_values(rowmill_plan* plan, const void* a, int64_
                                        const rowmill_run_options* options) {
   return guarded([&] {
     require_kind(plan, false);
-    with_held(plan, [&](auto& held) {
-      run_on_values(held, std::nullopt, plan->values(a, a_count), plan->values(b, b_count),
-                    plan->result_values(c, c_count), read_optional(options, "the options"));
-    });
+    run_on_bare_values(*plan, std::nullopt, plan->values(a, a_count), plan->values(b, b_count),
+                       plan->result_values(c, c_count), options);
   });
 }
 
@@ -200,10 +254,8 @@ rowmill_status rowmill_plan_run_triple_values(rowmill_plan* plan, const void* r,
     require_kind(plan, true);
     // An R with no entries may be null too.
     const auto left = plan->has_r || r != nullptr ? std::optional{plan->values(r, r_count)} : std::nullopt;
-    with_held(plan, [&](auto& held) {
-      run_on_values(held, left, plan->values(a, a_count), plan->values(p, p_count),
-                    plan->result_values(c, c_count), read_optional(options, "the options"));
-    });
+    run_on_bare_values(*plan, left, plan->values(a, a_count), plan->values(p, p_count),
+                       plan->result_values(c, c_count), options);
   });
 }
 

@@ -88,18 +88,6 @@ void rank_for_host(const any_executor& exec, const factor_views<any_csr_view>& v
   copy_bytes(exec, best.scores, memory_kind::host, scores.data(), exec.memory(), scores.bytes());
 }
 
-any_mutable_dense_view dense_of(const rowmill_dense* given) {
-  const rowmill_dense from = read_struct(given, "the dense result");
-  const bool is_packed = from.row_stride == 0 && from.column_stride == 0;
-  return {.rows = from.rows,
-          .cols = from.cols,
-          .values = from.values,
-          .row_stride = is_packed ? from.cols : from.row_stride,
-          .column_stride = is_packed ? 1 : from.column_stride,
-          .value_type = type_of(from.value_type),
-          .memory = memory_of(from.memory)};
-}
-
 rowmill_dense dense_block_of(const any_dense_view& block) {
   return {.struct_size = sizeof(rowmill_dense),
           .rows = block.rows,
@@ -175,7 +163,7 @@ rowmill_status rowmill_multiply_dense(const rowmill_executor* executor, const ro
   return guarded([&] {
     run_product(executor, size, [&](const any_executor& exec, arguments& given) {
       const auto views = given.views<any_csr_view>({a, b});
-      return multiply_dense(exec, views.a, views.b, dense_of(c), given.options(options));
+      return multiply_dense(exec, views.a, views.b, dense_of(c, "the dense result"), given.options(options));
     });
   });
 }

@@ -13,6 +13,7 @@ foreach(kernels kernels operand/kernels pruning/kernels search/kernels sinks/ker
 endforeach()
 
 rowmill_add_together(other_calls calls/dense_operands.cpp calls/gradients.cpp calls/select_entries.cpp)
+rowmill_add_together(caller_arrays ../sparse/output_csr.cpp calls/caller_arrays.cpp operand/imported_matrix.cpp)
 target_sources(rowmill PRIVATE cpu/dense_operands.cpp cpu/gradients.cpp)
 if(ROWMILL_CUDA)
   target_sources(rowmill PRIVATE gpu/dense_operands.cu gpu/gradients.cu)

@@ -3,8 +3,8 @@ if(NOT ROWMILL_C)
 endif()
 
 rowmill_add_tests(c_tests
-  ../spgemm/calls/block_matrices.cpp blocks_test.cpp dense_test.cpp memory_test.cpp plans_test.cpp
-  products_test.cpp searches_test.cpp ../compat/products_test.cpp ../compat/script.cpp)
+  ../spgemm/calls/block_matrices.cpp blocks_test.cpp callers_arrays_test.cpp dense_test.cpp memory_test.cpp
+  plans_test.cpp products_test.cpp searches_test.cpp ../compat/products_test.cpp ../compat/script.cpp)
 target_link_libraries(c_tests PRIVATE rowmill::c)
 if(ROWMILL_CUDA)
   target_link_libraries(c_tests PRIVATE CUDA::cudart_static)

@@ -21,6 +21,7 @@ from manual import PAGES, ROOT, files, read, snippets, snippets_on
 SOURCES = {
     "cpp": ["*.cpp", "*.hpp", "*.cu"],
     "c": ["*.c"],
+    "fortran": ["*.f90"],
     "java": ["*.java"],
     "cmake": ["CMakeLists.txt"],
     "python": ["*.py"],
@@ -56,7 +57,7 @@ def test_every_snippet_names_a_language_that_is_tested():
     assert [str(found) for page in PAGES for found in snippets_on(page) if found.language not in known] == []
 
 
-@pytest.mark.parametrize("snippet", snippets("cpp", "c", "java", "cmake"), ids=str)
+@pytest.mark.parametrize("snippet", snippets("cpp", "c", "fortran", "java", "cmake"), ids=str)
 def test_compiled_code_is_an_excerpt_of_what_the_tests_build(snippet):
     assert pieces_not_built(snippet) == []
 

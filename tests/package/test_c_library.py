@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -34,7 +35,9 @@ def library(prefix):
     return next(prefix.rglob("librowmill_c.so"))
 
 
-@pytest.mark.parametrize("command", ["multiply_in_c", "search_in_c", "cusparse_calls", "cusparse_calls 9"])
+@pytest.mark.parametrize(
+    "command", ["multiply_in_c", "fill_in_c", "search_in_c", "cusparse_calls", "cusparse_calls 9"]
+)
 def test_an_example_builds_as_c99_with_pkg_config(library, tmp_path, command):
     name, *arguments = command.split()
     flags = output_of(
@@ -42,8 +45,22 @@ def test_an_example_builds_as_c99_with_pkg_config(library, tmp_path, command):
     )
     words = shlex.split(f"{flags} {os.environ.get('CFLAGS', '')}")
     output_of("cc", "-std=c99", *STRICT, EXAMPLES / f"{name}.c", "-o", tmp_path / name, *words)
-    expected = SEARCH if name == "search_in_c" else PRODUCT
+    expected = {"search_in_c": SEARCH, "fill_in_c": "1 1 1\n1 2 8\n2 2 9\n"}.get(name, PRODUCT)
     assert output_of(tmp_path / name, *arguments, LD_LIBRARY_PATH=library.parent) == expected
+
+
+def test_the_installed_fortran_module_builds_with_pkg_config(library, tmp_path):
+    if not shutil.which("gfortran") or "-fsanitize" in os.environ.get("CFLAGS", ""):
+        pytest.skip("it needs gfortran, and a library without sanitizers")
+    place = {"PKG_CONFIG_PATH": library.parent / "pkgconfig"}
+    module = Path(
+        output_of("pkg-config", "--variable=includedir", "rowmill", **place).strip(), "rowmill/rowmill.F90"
+    )
+    links = shlex.split(output_of("pkg-config", "--libs", "rowmill", **place))
+    output_of(
+        "gfortran", "-J", tmp_path, module, EXAMPLES / "multigrid.f90", "-o", tmp_path / "coarsen", *links
+    )
+    assert "values 2. -1. -1. 2." in output_of(tmp_path / "coarsen", LD_LIBRARY_PATH=library.parent)
 
 
 def test_a_cmake_project_needs_no_cxx(prefix, tmp_path):

@@ -8,6 +8,7 @@
 #include <functional>
 #include <vector>
 
+#include "support/callers_arrays.hpp"
 #include "support/uploaded_case.hpp"
 #include "trust/case_maker.hpp"
 #include "trust/seeds.hpp"
@@ -17,6 +18,8 @@ namespace rowmill::test {
 void check_multiply(case_maker& maker);
 void check_estimate(case_maker& maker);
 void check_streaming(case_maker& maker);
+void check_counted(case_maker& maker);
+void check_counted_triple(case_maker& maker);
 void check_top_k(case_maker& maker);
 void check_dense(case_maker& maker);
 void check_streamed_dense(case_maker& maker);
@@ -92,6 +95,30 @@ product_size require_streamed(case_maker& maker, const host_matrix& expected, co
                              : same_bits(blocks.whole, expected));
   require(size.nnz == expected.nnz());
   return size;
+}
+
+/// Requires what `count(exec, limit)` counts to fill arrays of any index types and base with the expected
+/// rows.
+template <class Count>
+void require_filled(case_maker& maker, const host_matrix& expected, const Count& count) {
+  dice& random = maker.random;
+  const auto any_type = [&](std::int64_t greatest) {
+    return greatest > INT32_MAX || random.one_in(2) ? type_id::int64 : type_id::int32;
+  };
+  const array_layout layout{random.one_in(2) ? 1 : 0};
+  const type_id offset_type = any_type(expected.nnz());
+  const type_id column_type = any_type(expected.cols);
+  const auto fill = [&](const any_executor& exec, std::size_t limit) {
+    counted_product product = count(exec, limit);
+    callers_arrays c{maker.exec(), product.shape(), layout, offset_type, column_type};
+    product.fill(c.output());
+    return c;
+  };
+  const auto offsets_held = [](const callers_arrays& c, const tracked_executor& tracked) {
+    require(tracked.bytes_in_use() == 0);
+    return (c.shape.rows + 1) * sizeof(std::int64_t);
+  };
+  require(same_bits(within_a_limit(maker, fill, offsets_held).entries(expected.column_type), expected));
 }
 
 inline constexpr char noise_byte = 0x5a;

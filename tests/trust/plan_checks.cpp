@@ -68,6 +68,13 @@ void check_plan(case_maker& maker) {
   } while (maker.random.one_in(4));
 }
 
+void check_counted_triple(case_maker& maker) {
+  const stored_triple given{maker, true};
+  require_filled(maker, given.expected, [&](const any_executor& exec, std::size_t limit) {
+    return count_triple_product(exec, given.r, given.a, given.p, limited(given.options, limit));
+  });
+}
+
 void check_triple_product(case_maker& maker) {
   const stored_triple given{maker, true};
   const auto call = [&](const any_executor& exec, std::size_t limit) {

@@ -173,6 +173,13 @@ void check_multiply(case_maker& maker) {
   require(!size.upper_bound);
 }
 
+void check_counted(case_maker& maker) {
+  const stored_product given{maker};
+  require_filled(maker, given.expected, [&](const any_executor& exec, std::size_t limit) {
+    return count_product(exec, given.a, given.b, limited(given.options, limit));
+  });
+}
+
 void check_estimate(case_maker& maker) {
   const stored_product given{maker};
   const multiply_options& options = given.options;

@@ -1,4 +1,5 @@
 #include <rowmill/sparse/bsr_plan.hpp>
+#include <rowmill/sparse/caller_arrays.hpp>
 #include <rowmill/sparse/multiply_dense.hpp>
 #include <rowmill/sparse/prepared_matrix.hpp>
 #include <rowmill/sparse/random.hpp>
@@ -41,6 +42,24 @@ void plan_blocks(samples& s) {
   s.out.add(c);
 }
 
+void fill_as_fortran(samples& s, counted_product product) {
+  const result_shape shape = product.shape();
+  const buffer offsets = s.zeros(shape.rows + 1);
+  const buffer columns = s.zeros(shape.nnz);
+  const buffer values = s.zeros(shape.values());
+  const memory_kind memory = s.exec.memory();
+  product.fill({{static_cast<std::int32_t*>(offsets.data()), shape.rows + 1, memory},
+                {static_cast<std::int64_t*>(columns.data()), shape.nnz, memory},
+                {static_cast<double*>(values.data()), shape.values(), memory},
+                {.base = 1, .column_major = true}});
+  for (const buffer* array : {&offsets, &columns, &values}) s.out.add(*array);
+}
+
+void count_imported_blocks(samples& s) {
+  const imported_matrix turned{s.exec, s.tridiagonal, {.column_major = true}};
+  fill_as_fortran(s, count_product(s.exec, turned.blocks(), s.tridiagonal));
+}
+
 bool go_on(double /*done*/) { return true; }
 
 /// Just large enough that its work is sampled, to be cut into steps.
@@ -67,6 +86,9 @@ std::vector<operation> product_operations() {
   using enum semiring_kind;
   return {
       {"multiply", [](samples& s) { square(s, {}); }},
+      {"count and fill", [](samples& s) { fill_as_fortran(s, count_product(s.exec, s.messy, s.a)); }},
+      {"count and fill a triple product",
+       [](samples& s) { fill_as_fortran(s, count_triple_product(s.exec, std::nullopt, s.a, s.p)); }},
       {"multiply a hub", [](samples& s) { s.out.add(multiply(s.exec, s.hubs, s.tall)); }},
       {"multiply messy rows",
        [](samples& s) { s.out.add(multiply(s.exec, s.narrow, s.messy, {.transpose_a = true})); }},
@@ -198,6 +220,7 @@ std::vector<operation> bsr_operations() {
        [](samples& s) { s.out.add(triple_product(s.exec, s.tridiagonal, s.tridiagonal)); }},
       {"triple_product of blocks with R",
        [](samples& s) { s.out.add(triple_product(s.exec, s.tridiagonal, s.tridiagonal, as_bsr(s.p))); }},
+      {"count and fill blocks", count_imported_blocks},
       {"plan blocks", plan_blocks<any_bsr_multiply_plan>},
       {"plan a triple product of blocks", plan_blocks<any_bsr_triple_product_plan>},
   };

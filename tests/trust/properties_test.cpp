@@ -35,5 +35,13 @@ TEST_P(properties, hold_for_every_seed) {
   });
 }
 
+TEST_P(properties, hold_in_the_callers_arrays) {
+  for_each_seed(exec(), 300, [&](const any_executor& exec, std::uint64_t seed) {
+    case_maker maker{exec, seed};
+    seed % 4 == 0 ? check_counted_triple(maker) : check_counted(maker);
+    maker.forget();
+  });
+}
+
 }  // namespace
 }  // namespace rowmill::test

@@ -10,6 +10,8 @@ namespace rowmill {
 namespace spgemm {
 class plan;
 }
+struct output_csr;
+struct result_shape;
 
 namespace detail {
 
@@ -20,6 +22,10 @@ class plan_base {
 
   /// All that the plan holds of its executor's memory.
   [[nodiscard]] std::size_t bytes() const;
+
+  /// For a result in the caller's arrays, of caller_arrays.hpp: their sizes, and their offsets and columns.
+  [[nodiscard]] result_shape shape() const;
+  void fill_pattern(const output_csr& c) const;
 
   /// Raises the first integer overflow of the runs since the last check, which a GPU's run on values alone
   /// cannot wait for. It waits only if the values are integers.

@@ -62,6 +62,8 @@ class plan {
   [[nodiscard]] const any_executor& exec() const { return exec_; }
   [[nodiscard]] block_size block() const { return shape_.block; }
   [[nodiscard]] product_size size() const { return size_; }
+  [[nodiscard]] type_id value_type() const { return shape_.csr.value_type; }
+  [[nodiscard]] labelled_rows result_rows() const { return {c_.view(), prepared_.b.labels}; }
   [[nodiscard]] std::size_t bytes() const;
   [[nodiscard]] any_csr_arrays make_result() const;
 
@@ -88,8 +90,6 @@ class plan {
   void compute(const window_values& values, const void* addend, const sparse::factor& alpha,
                const sparse::factor& beta, void* sums, const std::function<void(double)>& advance) const;
   void clear_notes() const;
-
-  [[nodiscard]] labelled_rows result_rows() const { return {c_.view(), prepared_.b.labels}; }
 
   any_executor exec_;
   multiply_options options_;  // Those that a run needs.

@@ -24,8 +24,7 @@ void move_offsets(const any_executor& exec, std::int64_t* offsets, std::int64_t 
     with_kernels(exec, [&](auto run) { run.shift({offsets}, rows + 1, first, offsets, type_id::int64); });
 }
 
-window_storage storage_from(const any_csr_arrays& c, std::int64_t row, std::int64_t first) {
-  window_storage storage = storage_of(c);
+window_storage storage_from(window_storage storage, std::int64_t row, std::int64_t first) {
   storage.offsets += row;
   storage.first = first;
   return storage;
@@ -34,21 +33,25 @@ window_storage storage_from(const any_csr_arrays& c, std::int64_t row, std::int6
 /// Writes windows straight into a result that has room for them.
 class writing_sink final : public sink {
  public:
-  writing_sink(const any_csr_arrays& c, std::int64_t first) : c_{c}, next_{first} {}
+  writing_sink(const any_csr_arrays& c, const window_storage& storage, std::int64_t first)
+      : c_{c}, storage_{storage}, next_{first} {}
 
   double take(window& part, std::unique_ptr<window_product> product, double /*share*/) override {
     std::int64_t* offsets = offsets_of(c_) + part.rows.first;
     const std::int64_t nnz = part.count(*product, offsets);
     move_offsets(part.work.exec, offsets, part.rows.size(), next_);
-    if (nnz > 0) product->fill(part.work.values(), storage_from(c_, part.rows.first, next_));
+    if (nnz > 0) product->fill(part.work.values(), storage_from(storage_, part.rows.first, next_));
     next_ += nnz;
     return 1;
   }
 
  private:
   const any_csr_arrays& c_;
+  window_storage storage_;
   std::int64_t next_;
 };
+
+}  // namespace
 
 class csr_sink final : public sink {
  public:
@@ -99,16 +102,25 @@ class csr_sink final : public sink {
     return held_any;
   }
 
+  [[nodiscard]] const any_csr_arrays& arrays() const { return c_; }
+
+  void count(driver& windows) { run_narrowing(windows, *this, c_, work_.all_rows()); }
+
   any_csr_arrays collect(driver& windows) {
-    run_narrowing(windows, *this, c_, work_.all_rows());
+    count(windows);
     if (adopts_only_window()) return std::move(c_);
     retrying([&] { allocate(); }, [&] { return release(); });
+    write(windows, storage_of(c_));
+    return std::move(c_);
+  }
+
+  void write(driver& windows, const window_storage& storage) {
     work_.memory.set_credit(prob_.entry_bytes(c_.nnz) / result_bytes_per_workspace_byte);
     for (held_window& part : parts_) {
       if (!part.product) continue;
       const std::unique_ptr<window_product> product = std::move(part.product);
       part.is_written = if_it_fits([&] {
-                          product->fill(work_.values(), storage_from(c_, part.rows.first, part.first));
+                          product->fill(work_.values(), storage_from(storage, part.rows.first, part.first));
                           return true;
                         }).has_value();
       if (part.is_written && part.done < 1) windows.progress().advance(part.share * (1 - part.done));
@@ -117,10 +129,9 @@ class csr_sink final : public sink {
       if (part->is_written) continue;
       const held_window& first = *part;
       while (part + 1 != parts_.end() && !part[1].is_written) ++part;
-      writing_sink again{c_, first.first};
+      writing_sink again{c_, storage, first.first};
       run_narrowing(windows, again, c_, {first.rows.first, part->rows.end}, 1 - first.done);
     }
-    return std::move(c_);
   }
 
  private:
@@ -174,7 +185,20 @@ class csr_sink final : public sink {
   std::vector<held_window> parts_;
 };
 
-}  // namespace
+counted_rows::counted_rows(driver& windows)
+    : windows_{windows}, sink_{std::make_unique<csr_sink>(windows.work())} {
+  sink_->count(windows);
+}
+
+counted_rows::~counted_rows() = default;
+
+std::int64_t counted_rows::nnz() const { return sink_->arrays().nnz; }
+const std::int64_t* counted_rows::offsets() const { return offsets_of(sink_->arrays()); }
+
+void counted_rows::write(const sparse::entry_writer& entries) {
+  sink_->write(windows_, {offsets(), entries.columns, entries.column_type == type_id::int64, entries.values,
+                          entries.value_type});
+}
 
 any_csr_arrays collect(driver& windows) {
   job& work = windows.work();

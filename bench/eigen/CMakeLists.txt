@@ -1,0 +1,5 @@
+find_package(Eigen3 3.4 QUIET NO_MODULE)
+if(TARGET Eigen3::Eigen)
+  rowmill_add_benchmark(bench_eigen eigen.cpp)
+  target_link_libraries(bench_eigen PRIVATE rowmill Eigen3::Eigen)
+endif()

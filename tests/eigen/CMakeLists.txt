@@ -1,0 +1,8 @@
+find_package(Eigen3 3.4 QUIET NO_MODULE)
+if(TARGET Eigen3::Eigen)
+  rowmill_add_tests(eigen_tests eigen_test.cpp)
+  target_link_libraries(eigen_tests PRIVATE Eigen3::Eigen)
+else()
+  add_test(NAME eigen COMMAND ${CMAKE_COMMAND} -E echo "Skipped: Eigen 3.4 was not found")
+  set_tests_properties(eigen PROPERTIES SKIP_REGULAR_EXPRESSION "^Skipped")
+endif()
