@@ -62,6 +62,8 @@ for group; do
     test)
       want_packages libgtest-dev libgmock-dev libopenmpi-dev openmpi-bin python3-dev
       want_program pkg-config pkgconf
+      want_program gfortran gfortran
+      want_packages libeigen3-dev libpetsc-real-dev
       requirements+=(pytest "nanobind>=3" "pyarrow>=18" sparse_dot_topn "pyamg>=5.3" h5py threadpoolctl)
       requirements+=("scikit-learn>=1.6" similaripy string_grouper)
       ;;

@@ -39,15 +39,15 @@ declare -A tour=(
   [bsr_tests]='bsr_product.every_kernel*:bsr_product.two_to_the_forty*'
   [batched_tests]='lines.take_every_type*:lines.stop_when*:pivoting.s*:*too_large_for_shared*:gpu_kernels.a_product_in_a_kernel*'
   [parallel_tests]='gpu_kernels.scratch_is_shared*:gpu_kernels.a_league_can*:gpu_kernels.a_nested_result*'
-  [c_tests]='cusparse_calls.square*:cusparse_calls.reach*'
-  [mpi_tests]='*.sends_only*:*.the_transpose*:*.spmv*:*.a_partition_by_products*:*.a_sweep_sends*'
+  [c_tests]='cusparse_calls.square*:cusparse_calls.reach*:own_arrays.*'
+  [mpi_tests]='*.sends_only*:*.the_transpose*:*.spmv*:*.a_partition_by_products*:*.a_sweep_sends*:*.parts_are_joined*:*.a_banded*'
 )
 not_for_the_gpu='*/cpu:cpu_*:*on_the_cpu*:*passes_two_gigabytes*'
 # These give the sanitizer nothing of ours to check, take it minutes, or break what it hooks into.
 unchecked="$not_for_the_gpu:*large*:real_cusparse.*:flat_memory.*:*operator_new*:default_stream.*:*forked*:looking_for_gpus.*"
 
 mapfile -t programs < <(find "$folder" -maxdepth 3 -type f -executable -name '*_tests' \
-  -not -name io_tests -not -name spgemm_cpu_tests | sort -r)
+  -not -name io_tests -not -name eigen_tests -not -name spgemm_cpu_tests | sort -r)
 if ((${#programs[@]} == 0)); then
   echo "$folder holds no test programs: run make test first" >&2
   exit 1

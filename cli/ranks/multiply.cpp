@@ -23,6 +23,7 @@
 #include "stopwatch.hpp"
 #include "summary.hpp"
 #include "terminal.hpp"
+#include "vectors.hpp"
 #include "wording.hpp"
 
 namespace rowmill::cli {
@@ -44,6 +45,7 @@ class ranks_run {
  private:
   void run_steps(int turn) {
     if (given_.output && !given_.dry_run) open_output(*given_.output);
+    if (comm_.size() > 1) refuse_what_one_rank_must_do();
     const std::optional<gpu_description> gpu = choose_gpu(given_.device, turn);
 
     const stopwatch reading;
@@ -57,7 +59,6 @@ class ranks_run {
 
     const std::int64_t sent_before = comm_.bytes_sent();
     const double balance_seconds = balance(all);
-    // Only a lone rank may take a score, whose dense form has more pairs than its sparse one.
     const bool is_dense = comm_.size() == 1 && file_ && file_->is_dense();
     outcome done =
         is_dense ? run_product(two_factors, given_, all, gpu, &*file_) : multiply_on_best_device(all, gpu);
@@ -69,6 +70,19 @@ class ranks_run {
       done.write_seconds = done.write_seconds.value_or(0) + writing.seconds();
     }
     if (comm_.rank() == 0) print(all.result_type(), done, read_seconds, sent);
+  }
+
+  void refuse_what_one_rank_must_do() const {
+    for (const vector_option& each : vector_options) {
+      if (given_.*each.file)
+        detail::fail(error_kind::invalid_argument, each.flag, " needs one rank, not ", comm_.size());
+    }
+    // The dense form of a score has more pairs than the sparse one, which is all that the ranks compute.
+    comm_.on_first_rank([&] {
+      if (given_.product.score == score_kind::dot || !file_ || !file_->is_dense()) return;
+      detail::fail(error_kind::invalid_argument, "a dense file of scores needs one rank, not ", comm_.size(),
+                   ": write a sparse one");
+    });
   }
 
   void open_output(const std::string& name) {

@@ -1,7 +1,7 @@
 add_library(rowmill_mpi
   balance.cpp fetched_rows.cpp halo.cpp kernels.cpp line_solver.cpp matrix.cpp numbering.cpp partition.cpp
-  placement.cpp plan.cpp product.cpp product_operands.cpp product_windows.cpp requests.cpp rows.cpp spmv.cpp team.cpp
-  transfer.cpp)
+  parts.cpp placement.cpp plan.cpp product.cpp product_operands.cpp product_windows.cpp requests.cpp rows.cpp spmv.cpp
+  team.cpp transfer.cpp)
 add_library(rowmill::mpi ALIAS rowmill_mpi)
 set_target_properties(rowmill_mpi PROPERTIES EXPORT_NAME mpi)
 target_link_libraries(rowmill_mpi PUBLIC rowmill MPI::MPI_CXX PRIVATE $<BUILD_INTERFACE:rowmill_internal>)

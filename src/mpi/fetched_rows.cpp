@@ -25,7 +25,7 @@ fetched_rows::fetched_rows(team& ranks, const any_executor& exec, const any_csr_
       exec_{exec},
       a_{a},
       source_{b},
-      columns_{exec, columns_in(a), own_range(ranks, b.partition), column_type},
+      columns_{exec, a, own_range(ranks, b.partition), column_type},
       requests_{std::in_place, ranks, exec, std::move(columns_.labels), b.partition},
       b_{.rows = columns_.count,
          .cols = b.local.cols,

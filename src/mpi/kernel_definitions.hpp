@@ -5,6 +5,7 @@
 #include <rowmill/parallel/range.hpp>
 
 #include "mpi/kernels.hpp"
+#include "mpi/part_definitions.hpp"
 #include "sparse/kernels/entries.hpp"
 
 namespace rowmill::mpi {
@@ -138,13 +139,24 @@ void kernels<Executor>::copy_rows(const any_csr_view& matrix, row_list rows, con
   const sparse::row_bounds bounds = sparse::bounds_of(matrix);
   const sparse::index_reader columns = sparse::columns_of(matrix);
   const void* values = matrix.values;
-  sparse::for_each_entry(
-      exec, {{offsets}, rows.size}, entries.first, entries.end,
-      ROWMILL_LAMBDA(std::int64_t row, std::int64_t entry) {
-        const std::int64_t source = bounds[rows[row]] + (entry - offsets[row]);
-        to.set_column(entry, columns[source]);
-        to.copy_value(entry, values, source);
-      });
+  if constexpr (!sparse::is_gpu<Executor>) {
+    const column_run copy_columns{columns, 0, to};
+    const value_run copy_values{values, to, size_of(to.value_type)};
+    parallel_for(range_policy{exec, rows.size}, [=](std::int64_t row) {
+      const std::int64_t length = offsets[row + 1] - offsets[row];
+      if (length == 0) return;
+      copy_columns(bounds[rows[row]], offsets[row], length);
+      if (to.value_type != type_id::none) copy_values(bounds[rows[row]], offsets[row], length);
+    });
+  } else {
+    sparse::for_each_entry(
+        exec, {{offsets}, rows.size}, entries.first, entries.end,
+        ROWMILL_LAMBDA(std::int64_t row, std::int64_t entry) {
+          const std::int64_t source = bounds[rows[row]] + (entry - offsets[row]);
+          to.set_column(entry, columns[source]);
+          to.copy_value(entry, values, source);
+        });
+  }
 }
 
 template <class Executor>

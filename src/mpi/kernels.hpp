@@ -38,6 +38,22 @@ struct row_list {
   ROWMILL_FUNCTION std::int64_t operator[](std::int64_t at) const { return rows != nullptr ? rows[at] : at; }
 };
 
+/// Where the entries of the off-diagonal part lie among a rank's `entries`, rising. The diagonal part has the
+/// rest.
+struct part_places {
+  const std::int64_t* off_diagonal = nullptr;
+  std::int64_t count = 0;
+  std::int64_t entries = 0;
+};
+
+enum class direction { join, split };
+
+/// What is wrong with a column map.
+struct map_faults {
+  std::int64_t first_invalid = INT64_MAX;  ///< It names no column.
+  bool is_untidy = false;                  ///< It does not rise, or names a column of the diagonal part.
+};
+
 /// Everything lies in the executor's memory. Labels are indices in rising order, without repeats.
 template <class Executor>
 struct kernels {
@@ -81,6 +97,35 @@ struct kernels {
 
   /// Writes one more than the terms of each row of A·B, where only B's offsets are known.
   void weigh_rows(const any_csr_view& a, const std::int64_t* b_offsets, std::int64_t* weights) const;
+
+  [[nodiscard]] map_faults check_map(index_list map, index_range own, std::int64_t cols) const;
+
+  /// Writes the joined rows' offsets, and the places and the global columns of the off-diagonal entries.
+  void place_off_diagonal(const any_csr_view& diagonal, const any_csr_view& off_diagonal, index_list map,
+                          index_range own, const any_csr_arrays& joined, std::int64_t* places) const;
+
+  /// Writes how many entries of each row lie outside some columns.
+  void count_outside(const any_csr_view& matrix, index_range own, std::int64_t* counts) const;
+
+  /// Writes their places and their columns, where `offsets` say.
+  void locate_outside(const any_csr_view& matrix, index_range own, const std::int64_t* offsets,
+                      std::int64_t* places, std::int64_t* columns) const;
+
+  /// Writes their ranks at their places, with a gap after the first `below` ranks.
+  void rank_outside(index_list places, sparse::index_reader ranks, std::int64_t below, std::int64_t gap,
+                    sparse::entry_writer to) const;
+
+  /// Writes the offsets of the other entries.
+  void offsets_inside(const any_csr_view& matrix, const std::int64_t* outside, int base,
+                      sparse::entry_writer offsets) const;
+
+  /// Copies the diagonal part's columns, plus `shift`, into the joined rows or out of them.
+  void move_columns(part_places places, direction way, sparse::index_reader from, std::int64_t shift,
+                    sparse::entry_writer to) const;
+
+  /// Likewise for the values of both parts. Those that are only read are not changed.
+  void move_values(part_places places, direction way, type_id type, void* joined, void* diagonal,
+                   void* off_diagonal) const;
 };
 
 extern template struct kernels<cuda_executor>;

@@ -119,11 +119,12 @@ matrix_part part_of(team& ranks, const any_executor& exec, const any_distributed
   return part;
 }
 
-void require_partition(team& ranks, const row_partition& partition, std::int64_t rows) {
+void require_partition(team& ranks, const row_partition& partition, std::int64_t rows, const char* noun) {
   ranks.require_same({{"partition", fingerprint(partition.starts())}});
   if (partition.ranks() != ranks.size() || partition.rows() != rows) {
-    detail::fail(error_kind::invalid_argument, "the partition splits ", partition.rows(), " rows over ",
-                 partition.ranks(), " ranks, but there are ", rows, " rows and ", ranks.size(), " ranks");
+    detail::fail(error_kind::invalid_argument, "the partition splits ", partition.rows(), " ", noun, " over ",
+                 partition.ranks(), " ranks, but there are ", rows, " ", noun, " and ", ranks.size(),
+                 " ranks");
   }
 }
 

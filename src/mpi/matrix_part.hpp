@@ -30,7 +30,8 @@ matrix_part part_of(team& ranks, const any_executor& exec, const any_distributed
                     const char* name);
 
 /// Refuses a partition that is not of `rows` rows over the team, or not the same on every rank.
-void require_partition(team& ranks, const row_partition& partition, std::int64_t rows);
+void require_partition(team& ranks, const row_partition& partition, std::int64_t rows,
+                       const char* noun = "rows");
 
 inline index_range own_range(const team& ranks, const row_partition& partition) {
   return {partition.starts()[ranks.rank()], partition.starts()[ranks.rank() + 1]};

@@ -3,6 +3,7 @@
 #include "mpi/numbering.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "sparse/operand.hpp"
 #include "sparse/scratch.hpp"
@@ -13,6 +14,9 @@ namespace {
 
 /// Beyond this, clearing and scanning the table costs more than sorting.
 constexpr std::int64_t max_marks_per_index = 3;
+
+/// With more of a matrix's entries outside a rank's own columns, listing those costs more than marking all.
+constexpr std::int64_t min_entries_per_outsider = 8;
 
 index_range range_to_mark(index_range span, index_range owned, std::int64_t indices) {
   const index_range owned_span{std::max(span.first, owned.first), std::min(span.end, owned.end)};
@@ -128,6 +132,51 @@ numbering::numbering(const any_executor& exec, index_list indices, index_range o
     run.rank_indices(indices, near, marks.data(), below, labels.list(),
                      {.columns = ranks.data(), .column_type = type});
   });
+}
+
+numbering::numbering(const any_executor& exec, const any_csr_view& matrix, index_range owned,
+                     type_id rank_type) {
+  std::optional<outside_entries> outside;
+  if (matrix.nnz > 0 && std::max(matrix.rows, owned.size()) <= matrix.nnz)
+    outside.emplace(exec, matrix, owned);
+  if (!outside ||
+      outside->count > std::min(matrix.nnz / min_entries_per_outsider, matrix.nnz - owned.size())) {
+    outside.reset();
+    *this = {exec, columns_in(matrix), owned, rank_type};
+    return;
+  }
+  const numbering far = outside->locate(exec, matrix);
+  const std::int64_t below =
+      far.count > 0 ? counts_below(exec, far.labels.list(), {&owned.first, 1}).front() : 0;
+  count = far.count + owned.size();
+  labels = counting_from(exec, owned.first - below, count);
+  copy_numbers(exec, labels.data(), far.labels.data(), below);
+  copy_numbers(exec, labels.data() + below + owned.size(), far.labels.data() + below, far.count - below);
+
+  type = sparse::column_type_for(count, rank_type);
+  ranks = buffer{exec, matrix.nnz, size_of(type)};
+  const sparse::entry_writer out{.columns = ranks.data(), .column_type = type};
+  with_kernels(exec, [&](auto run) {
+    run.move_columns({.entries = matrix.nnz}, direction::join, sparse::columns_of(matrix),
+                     below - owned.first, out);
+    run.rank_outside(outside->places.list(), far.reader(), below, owned.size(), out);
+  });
+}
+
+outside_entries::outside_entries(const any_executor& exec, const any_csr_view& matrix, index_range columns)
+    : inside{columns}, offsets{exec, matrix.rows + 1} {
+  with_kernels(exec, [&](auto run) { run.count_outside(matrix, inside, offsets.data()); });
+  lengths_to_offsets(exec, offsets);
+  count = sparse::fetch(exec, {offsets.data()}, matrix.rows);
+}
+
+numbering outside_entries::locate(const any_executor& exec, const any_csr_view& matrix) {
+  places = {exec, count};
+  const number_array columns{exec, count};
+  with_kernels(exec, [&](auto run) {
+    run.locate_outside(matrix, inside, offsets.data(), places.data(), columns.data());
+  });
+  return {exec, columns.list(), {}, type_id::int32};
 }
 
 std::size_t numbering::max_bytes(const any_executor& exec, std::int64_t indices) {

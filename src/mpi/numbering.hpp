@@ -62,6 +62,10 @@ struct numbering {
   /// Indices that are likely to be common lie in `owned`. The ranks are at least as wide as `rank_type`.
   numbering(const any_executor& exec, index_list indices, index_range owned, type_id rank_type);
 
+  /// Of a matrix's columns. If most of them lie in `owned`, all of that range gets labels, used or not, and
+  /// only the other columns are looked up. There are never more labels than entries.
+  numbering(const any_executor& exec, const any_csr_view& matrix, index_range owned, type_id rank_type);
+
   /// The most that one holds, even while it is made.
   static std::size_t max_bytes(const any_executor& exec, std::int64_t indices);
 
@@ -73,7 +77,21 @@ struct numbering {
   number_array labels;     ///< The distinct indices, rising.
   std::int64_t count = 0;  ///< Of labels.
   buffer ranks;            ///< Each index's position among them.
-  type_id type;
+  type_id type = type_id::none;
+};
+
+/// The entries of a matrix that lie outside some columns.
+struct outside_entries {
+  /// Only counts them.
+  outside_entries(const any_executor& exec, const any_csr_view& matrix, index_range columns);
+
+  /// Finds their places, and numbers their columns.
+  numbering locate(const any_executor& exec, const any_csr_view& matrix);
+
+  index_range inside;
+  number_array offsets;  ///< As if they were a matrix of their own.
+  std::int64_t count;
+  number_array places{};
 };
 
 }  // namespace rowmill::mpi

@@ -1,12 +1,14 @@
 // The distributed product's entries, and the sinks of its windows. A rank that is alone makes the local call.
 #include <rowmill/core/memory_checks.hpp>
 #include <rowmill/mpi/multiply.hpp>
+#include <rowmill/mpi/top_k.hpp>
 #include <rowmill/sparse/triple.hpp>
 
 #include <optional>
 #include <utility>
 
 #include "core/byte_sizes.hpp"
+#include "mpi/product.hpp"
 #include "mpi/product_windows.hpp"
 #include "sparse/operand.hpp"
 #include "spgemm/calls/product.hpp"
@@ -42,6 +44,22 @@ class distributed_product {
   void stream(const block_receiver& receive) {
     windows_.sweep([&](window& part) { add_counts(own_, stream_window(part, receive)); }, 1);
     windows_.report(1);
+  }
+
+  any_top_k_result rank(std::int64_t k) {
+    const any_csr_view& c = prob_.c;
+    const std::int64_t places = detail::count_elements(extents<2>{c.rows, k});
+    auto arrays = allocate_together(exec_, "the result",
+                                    {{places, sizeof(std::int64_t)}, {places, size_of(c.value_type)}});
+    const auto rank_window = [&](const window& part) {
+      const std::int64_t first = part.first_row * k;
+      const any_top_k_view best{part.a.rows, k, spgemm::elements_of(arrays[0]) + first,
+                                advanced(arrays[1].data(), first, c.value_type), c.value_type};
+      solve(part, spgemm::goal::result, [&](const spgemm::problem& prob) { spgemm::rank(prob, best); });
+    };
+    windows_.sweep(rank_window, 1);
+    windows_.report(1);
+    return {c.rows, k, std::move(arrays[0]), std::move(arrays[1]), c.value_type};
   }
 
   /// One window is written in place. Several are counted first, so that the result is allocated once.
@@ -121,47 +139,37 @@ class distributed_product {
 };
 
 product_request request_of(team& ranks, const any_executor& exec, const any_distributed_view& a,
-                           const any_distributed_view& b, const multiply_options& options) {
-  return {ranks, exec, part_of(ranks, exec, a, "A"), part_of(ranks, exec, b, "B"), options};
+                           const any_distributed_view& b, const multiply_options& options,
+                           const row_partition* split = nullptr) {
+  return {ranks, exec, part_of(ranks, exec, a, "A"), part_of(ranks, exec, b, "B"), options, split};
 }
 
-/// `left` is R, or P if there is no R.
-any_csr form_triple(team& ranks, const any_executor& exec, const matrix_part& left, bool has_r,
-                    const matrix_part& a, const matrix_part& p, const multiply_options& options,
-                    product_size& size) {
+any_csr form_triple(team& ranks, const any_executor& exec, const triple_request& prob, product_size& size) {
   using spgemm::inner_share;
-  // The options are agreed on first, as the outer product's. A stands in for A·P, which has its rows.
-  const product_request agreed{ranks, exec, left, a, options};
-  spgemm::factors shapes{a.shape(), p.shape(), true};
-  if (has_r) shapes.r = left.shape();
-  spgemm::validate(exec, shapes, agreed.whole_options(), spgemm::goal::result);
+  const multiply_options& options = prob.options;
+  if (ranks.size() == 1) {
+    return prob.r ? rowmill::triple_product(exec, prob.r->local, prob.a.local, prob.p.local, options, &size)
+                  : rowmill::triple_product(exec, prob.a.local, prob.p.local, options, &size);
+  }
+  spgemm::factors shapes = prob.shapes();
+  spgemm::validate(exec, shapes, prob.whole_options, spgemm::goal::result);
 
   spgemm::progress_reporter progress{exec, options.progress};
-  multiply_options inner = spgemm::inner_options(options);
-  inner.memory_limit = options.memory_limit;
-  std::size_t inner_bytes = 0;
-  if (options.memory_limit != 0) {
-    distributed_product counted{ranks, exec, {ranks, exec, a, p, inner}, false, 0, "product's count of A·P"};
-    counted.count();
-    any_csr_view own_rows = spgemm::product_shape(a.local, p.local, inner).csr;
-    own_rows.nnz = counted.own_size().nnz;
-    own_rows.column_type = sparse::column_type_for(a.local.cols, own_rows.column_type);
-    inner_bytes = bytes_of(own_rows);
-  }
+  const std::size_t inner_bytes = options.memory_limit != 0 ? count_inner_bytes(ranks, exec, prob) : 0;
+  multiply_options inner = prob.inner_options();
   inner.progress = progress.part(0, inner_share);
   product_size inner_size;
   const any_csr ap = [&] {
-    distributed_product product{ranks, exec, {ranks, exec, a, p, inner}, true, inner_bytes, "product's A·P"};
+    distributed_product product{ranks, exec,        {ranks, exec, prob.a, prob.p, inner},
+                                true,  inner_bytes, "product's A·P"};
     any_csr formed = product.form();
     inner_size = product.size();
     return formed;
   }();
 
-  multiply_options outer = options;
-  outer.transpose_a = !has_r;
-  outer.progress = progress.part(inner_share, 1);
-  distributed_product product{
-      ranks, exec, {ranks, exec, left, {a.partition, ap, inner_size.nnz}, outer}, true, inner_bytes};
+  product_request outer = prob.outer(ranks, exec, ap, inner_size.nnz);
+  outer.options.progress = progress.part(inner_share, 1);
+  distributed_product product{ranks, exec, std::move(outer), true, inner_bytes};
   any_csr c = product.form();
   size = product.size();
   size.products += inner_size.products;
@@ -178,19 +186,63 @@ any_distributed_csr formed_together(const communicator& comm, const any_executor
   return result;
 }
 
-}  // namespace
-
-any_distributed_csr multiply(const any_executor& exec, const any_distributed_view& a,
-                             const any_distributed_view& b, const multiply_options& options,
-                             product_size* size) {
+any_distributed_csr split_product(const any_executor& exec, const any_distributed_view& a,
+                                  const any_distributed_view& b, const row_partition* split,
+                                  const multiply_options& options, product_size* size) {
   team& ranks = team_of(a.comm());
   return formed_together(a.comm(), exec, size, [&](product_size& found) {
-    product_request prob = request_of(ranks, exec, a, b, options);
+    product_request prob = request_of(ranks, exec, a, b, options, split);
     if (ranks.size() == 1) return rowmill::multiply(exec, a.local(), b.local(), options, &found);
     distributed_product product{ranks, exec, std::move(prob), true};
     any_csr c = product.form();
     found = product.size();
     return c;
+  });
+}
+
+any_distributed_csr split_triple(const any_executor& exec, const any_distributed_view* r,
+                                 const any_distributed_view& a, const any_distributed_view& p,
+                                 const row_partition* split, const multiply_options& options,
+                                 product_size* size) {
+  team& ranks = team_of(a.comm());
+  return formed_together(a.comm(), exec, size, [&](product_size& found) {
+    return form_triple(ranks, exec, {ranks, exec, r, a, p, options, split}, found);
+  });
+}
+
+}  // namespace
+
+std::size_t count_inner_bytes(team& ranks, const any_executor& exec, const triple_request& prob) {
+  const multiply_options inner = prob.inner_options();
+  distributed_product counted{ranks, exec, {ranks, exec, prob.a, prob.p, inner},
+                              false, 0,    "product's count of A·P"};
+  counted.count();
+  any_csr_view own_rows = spgemm::product_shape(prob.a.local, prob.p.local, inner).csr;
+  own_rows.nnz = counted.own_size().nnz;
+  own_rows.column_type = sparse::column_type_for(prob.a.local.cols, own_rows.column_type);
+  return bytes_of(own_rows);
+}
+
+any_distributed_csr multiply(const any_executor& exec, const any_distributed_view& a,
+                             const any_distributed_view& b, const multiply_options& options,
+                             product_size* size) {
+  return split_product(exec, a, b, nullptr, options, size);
+}
+
+any_distributed_csr multiply(const any_executor& exec, const any_distributed_view& a,
+                             const any_distributed_view& b, const row_partition& partition,
+                             const multiply_options& options, product_size* size) {
+  return split_product(exec, a, b, &partition, options, size);
+}
+
+any_distributed_top_k top_k(const any_executor& exec, const any_distributed_view& a,
+                            const any_distributed_view& b, std::int64_t k, const multiply_options& options) {
+  team& ranks = team_of(a.comm());
+  return ranks.form_together([&]() -> any_distributed_top_k {
+    product_request prob = request_of(ranks, exec, a, b, spgemm::ranked(options, k));
+    const row_partition partition = prob.partition;
+    if (ranks.size() == 1) return {partition, rowmill::top_k(exec, a.local(), b.local(), k, options)};
+    return {partition, distributed_product{ranks, exec, std::move(prob), true}.rank(k)};
   });
 }
 
@@ -223,25 +275,26 @@ product_size multiply_in_blocks(const any_executor& exec, const any_distributed_
 any_distributed_csr triple_product(const any_executor& exec, const any_distributed_view& r,
                                    const any_distributed_view& a, const any_distributed_view& p,
                                    const multiply_options& options, product_size* size) {
-  team& ranks = team_of(a.comm());
-  return formed_together(a.comm(), exec, size, [&](product_size& found) {
-    const std::array parts{part_of(ranks, exec, r, "R"), part_of(ranks, exec, a, "A"),
-                           part_of(ranks, exec, p, "P")};
-    if (ranks.size() > 1) return form_triple(ranks, exec, parts[0], true, parts[1], parts[2], options, found);
-    return rowmill::triple_product(exec, r.local(), a.local(), p.local(), options, &found);
-  });
+  return split_triple(exec, &r, a, p, nullptr, options, size);
+}
+
+any_distributed_csr triple_product(const any_executor& exec, const any_distributed_view& r,
+                                   const any_distributed_view& a, const any_distributed_view& p,
+                                   const row_partition& partition, const multiply_options& options,
+                                   product_size* size) {
+  return split_triple(exec, &r, a, p, &partition, options, size);
 }
 
 any_distributed_csr triple_product(const any_executor& exec, const any_distributed_view& a,
                                    const any_distributed_view& p, const multiply_options& options,
                                    product_size* size) {
-  team& ranks = team_of(a.comm());
-  return formed_together(a.comm(), exec, size, [&](product_size& found) {
-    const std::array parts{part_of(ranks, exec, a, "A"), part_of(ranks, exec, p, "P")};
-    if (ranks.size() > 1)
-      return form_triple(ranks, exec, parts[1], false, parts[0], parts[1], options, found);
-    return rowmill::triple_product(exec, a.local(), p.local(), options, &found);
-  });
+  return split_triple(exec, nullptr, a, p, nullptr, options, size);
+}
+
+any_distributed_csr triple_product(const any_executor& exec, const any_distributed_view& a,
+                                   const any_distributed_view& p, const row_partition& partition,
+                                   const multiply_options& options, product_size* size) {
+  return split_triple(exec, nullptr, a, p, &partition, options, size);
 }
 
 }  // namespace rowmill::mpi

@@ -11,13 +11,17 @@
 
 #include "mpi/fetched_rows.hpp"
 #include "mpi/rows.hpp"
+#include "spgemm/problem.hpp"
 
 namespace rowmill::mpi {
 
 /// A product as the ranks asked for it, once they are known to have asked for the same.
 struct product_request {
   product_request(team& ranks, const any_executor& exec, matrix_part left, matrix_part right,
-                  const multiply_options& given);
+                  const multiply_options& given, const row_partition* split = nullptr);
+
+  /// A score needs whole columns, so each rank takes all of B.
+  [[nodiscard]] bool is_scored() const { return options.score != score_kind::dot; }
 
   /// The options, with the shapes of the whole D and mask.
   [[nodiscard]] multiply_options whole_options() const;
@@ -41,6 +45,34 @@ struct product_request {
   any_csr_view c;           ///< The shape and types of this rank's rows of it.
 };
 
+/// R·(A·P), likewise.
+struct triple_request {
+  /// A null `given_r` stands for Pᵀ.
+  triple_request(team& ranks, const any_executor& exec, const any_distributed_view* given_r,
+                 const any_distributed_view& given_a, const any_distributed_view& given_p,
+                 const multiply_options& given, const row_partition* chosen);
+
+  /// Of the whole matrices, or of this rank's rows.
+  [[nodiscard]] spgemm::factors shapes() const;
+  [[nodiscard]] spgemm::factors own_factors() const;
+
+  [[nodiscard]] multiply_options inner_options() const;
+
+  /// R or Pᵀ, times this rank's rows of an A·P with so many entries in all.
+  [[nodiscard]] product_request outer(team& ranks, const any_executor& exec, const any_csr_view& product,
+                                      std::int64_t nnz) const;
+
+  std::optional<matrix_part> r;
+  matrix_part a;
+  matrix_part p;
+  multiply_options options;
+  const row_partition* split;
+  multiply_options whole_options;
+};
+
+/// The options for some rows of the result, but for D and the mask.
+multiply_options for_rows(multiply_options options, index_range rows);
+
 /// A plan keeps them, because its values stand for positions.
 enum class repeats { add, keep };
 
@@ -51,7 +83,7 @@ class product_operands {
   [[nodiscard]] const any_csr_view& a() const { return a_; }
   [[nodiscard]] const row_source& b() const { return b_; }
 
-  /// For the local product: with this rank's rows of D and the mask, and no transposes.
+  /// For the local product: with this rank's rows of D and the mask. Only a score leaves B to be transposed.
   [[nodiscard]] const multiply_options& options() const { return options_; }
 
   /// In copies, and the most that was held while they were made.

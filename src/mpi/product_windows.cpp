@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "sparse/longest_row.hpp"
 #include "sparse/operand.hpp"
@@ -37,11 +38,47 @@ product_windows::product_windows(team& ranks, const any_executor& exec, const pr
       progress_{exec, prob.options.progress},
       next_rows_{prob.c.rows} {
   progress_.report(0);
+  if (prob.is_scored()) {
+    replicate_b(reserved_bytes);
+    return;
+  }
   const std::size_t limit = std::min(prob.options.memory_limit, max_addressed_bytes);
   if (limit == 0) return;
   sufficient_bytes_ = ranks.all_max(static_cast<std::int64_t>(sufficient_limit(reserved_bytes)));
   if (limit <= reserved_bytes + operands_.peak_bytes()) refuse();
   room_bytes_ = limit - reserved_bytes - operands_.held_bytes();
+}
+
+void product_windows::replicate_b(std::size_t reserved_bytes) {
+  if (const std::size_t limit = std::min(prob_.options.memory_limit, max_addressed_bytes); limit != 0) {
+    any_csr_view b = prob_.b.shape();
+    b.offset_type = type_id::int64;
+    const bool only_counted = b.value_type == type_id::none;
+    const std::size_t held = reserved_bytes + operands_.held_bytes() + bytes_of(b);
+    const std::size_t copying = std::max(
+        reserved_bytes + operands_.peak_bytes(),
+        held + spgemm::bytes_of_numbers(operands_.b().local.rows) + spgemm::kernel_scratch_bytes(b.rows));
+    const std::size_t multiplying =
+        spgemm::sufficient_limit(spgemm::pose(exec_, {operands_.a(), b}, operands_.options(),
+                                              only_counted ? spgemm::goal::size : spgemm::goal::result),
+                                 {.is_streamed = !only_counted});
+    sufficient_bytes_ = ranks_.all_max(static_cast<std::int64_t>(std::max(copying + 1, held + multiplying)));
+    if (limit <= copying) refuse();
+    room_bytes_ = limit - held;
+  }
+  whole_b_ = replicate_rows(ranks_, exec_, operands_.b().local, operands_.b().partition);
+}
+
+void product_windows::take_all_rows(const std::function<void(window&)>& sink, double share) {
+  window part{0, own_range(ranks_, prob_.partition).first, operands_.a(), whole_b_.value(),
+              operands_.options()};
+  part.options.memory_limit = room_bytes_;
+  part.options.progress = progress_.part(std::exchange(done_, share), share);
+  spgemm::retrying([&] { sink(part); },
+                   [&] {
+                     if (prob_.options.memory_limit < sufficient_bytes_) refuse();
+                     return false;
+                   });
 }
 
 /// Enough for windows of one row, taken by one rank at a time.
@@ -56,7 +93,7 @@ std::size_t product_windows::sufficient_limit(std::size_t reserved_bytes) const 
   a.column_type = prob_.c.column_type;
   b.column_type = sparse::column_type_for(cols);
 
-  multiply_options options = operands_.options();
+  multiply_options options = for_rows(operands_.options(), {0, 1});
   for (optional_csr_view* matrix : {&options.add, &options.mask}) {
     if (*matrix) *matrix = with_sizes(**matrix, 1, cols, sparse::longest_row(exec_, **matrix));
   }
@@ -86,6 +123,7 @@ std::size_t product_windows::bytes_to_number(index_range rows) const {
 
 void product_windows::sweep(const std::function<void(window&)>& sink, double share, bool only_serving) {
   const std::int64_t all = only_serving ? 0 : prob_.c.rows;
+  if (whole_b_) return all > 0 ? take_all_rows(sink, share) : void();
   const auto progress_at = [&](std::int64_t row) {
     return std::lerp(done_, share,
                      static_cast<double>(row) / static_cast<double>(std::max<std::int64_t>(all, 1)));
@@ -140,7 +178,7 @@ product_windows::outcome product_windows::try_round(index_range rows, bool leads
   if (rows.size() == 0) return outcome::done;
 
   window part{rows.first, own_range(ranks_, prob_.partition).first + rows.first, fetched.a(), fetched.b(),
-              operands_.options()};
+              for_rows(operands_.options(), rows)};
   multiply_options& options = part.options;
   std::optional<spgemm::row_slice> add;
   std::optional<spgemm::row_slice> mask;

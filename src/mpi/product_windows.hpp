@@ -4,11 +4,14 @@
 // Under a limit, half of the room is for a window's rows of B. The other half is for the rows that the rank
 // serves, and then for the local product. Nobody knows what a window needs before asking, so a round that is
 // too large for any rank is dropped before its entries move, and tried again with shorter windows.
+//
+// Under a score each rank gets all of B at the start, and its rows are one window.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 
 #include "mpi/product_operands.hpp"
 #include "spgemm/progress.hpp"
@@ -42,6 +45,8 @@ class product_windows {
   enum class outcome { done, dropped };
 
   [[nodiscard]] std::size_t sufficient_limit(std::size_t reserved_bytes) const;
+  void replicate_b(std::size_t reserved_bytes);
+  void take_all_rows(const std::function<void(window&)>& sink, double share);
   [[nodiscard]] std::size_t bytes_to_number(index_range rows) const;
   [[noreturn]] void refuse() const;
 
@@ -54,6 +59,7 @@ class product_windows {
   const product_request& prob_;
   const char* what_;
   product_operands operands_;
+  std::optional<any_csr> whole_b_;
   spgemm::progress_reporter progress_;
   double done_ = 0;
 

@@ -97,10 +97,27 @@ any_csr move_rows(team& ranks, const any_executor& exec, const any_csr_view& own
                        own_rows);
 }
 
+any_csr replicate_rows(team& ranks, const any_executor& exec, const any_csr_view& own_rows,
+                       const row_partition& partition) {
+  const std::vector<std::int64_t> entries = ranks.starts_of(own_rows.nnz);
+  number_array offsets{exec, partition.rows() + 1};
+  {
+    const number_array lengths{exec, own_rows.rows};
+    with_kernels(exec,
+                 [&](auto run) { run.measure_rows(own_rows, {.size = own_rows.rows}, lengths.data()); });
+    share_with_all(ranks, exec, partition.starts(), lengths.data(), offsets.data(), sizeof(std::int64_t));
+  }
+  lengths_to_offsets(exec, offsets);
+  any_csr_arrays whole = with_offsets(exec, std::move(offsets), entries.back(), own_rows);
+  share_with_all(ranks, exec, entries, own_rows.columns, whole.columns.data(), size_of(own_rows.column_type));
+  share_with_all(ranks, exec, entries, own_rows.values, whole.values.data(), size_of(own_rows.value_type));
+  return {std::move(whole), own_rows.known};
+}
+
 owned_rows transpose_rows(team& ranks, const any_executor& exec, const matrix_part& matrix,
                           const row_partition& partition, empty_rows wanted) {
   const any_csr_view& own = matrix.local;
-  numbering columns{exec, columns_in(own), own_range(ranks, partition), type_id::int32};
+  numbering columns{exec, own, own_range(ranks, partition), type_id::int32};
   const std::int64_t cols = matrix.partition.rows();
   any_csr_arrays pieces = grouped(exec,
                                   {.count = own.nnz,

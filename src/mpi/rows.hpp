@@ -25,6 +25,10 @@ inline any_csr_view without_rows(any_csr_view like) {
 any_csr move_rows(team& ranks, const any_executor& exec, const any_csr_view& own_rows,
                   const row_partition& from, const row_partition& to);
 
+/// The whole matrix, on every rank.
+any_csr replicate_rows(team& ranks, const any_executor& exec, const any_csr_view& own_rows,
+                       const row_partition& partition);
+
 /// Rows that are only looked up need not include the empty ones, which may be 2^40.
 enum class empty_rows { keep, may_drop };
 

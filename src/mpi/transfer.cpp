@@ -101,4 +101,20 @@ void exchange(team& ranks, const any_executor& exec, const routes& shares, const
   if (element_bytes > 0) transfer{ranks, exec, shares, element_bytes}.run(from, to);
 }
 
+// In each round a rank sends to one rank and hears from one, so it needs no copy for each of them.
+void share_with_all(team& ranks, const any_executor& exec, std::span<const std::int64_t> starts,
+                    const void* from, void* to, std::size_t element_bytes) {
+  const auto with_one = [&](int peer, int owner) {
+    std::vector<std::int64_t> shares(ranks.size() + 1, starts[owner + 1] - starts[owner]);
+    std::fill_n(shares.begin(), peer + 1, 0);
+    return shares;
+  };
+  for (int step = 0; step < ranks.size(); ++step) {
+    const int sender = (ranks.rank() + ranks.size() - step) % ranks.size();
+    exchange(ranks, exec,
+             {with_one((ranks.rank() + step) % ranks.size(), ranks.rank()), with_one(sender, sender)}, from,
+             static_cast<std::byte*>(to) + (starts[sender] * element_bytes), element_bytes);
+  }
+}
+
 }  // namespace rowmill::mpi

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "mpi/team.hpp"
@@ -58,5 +59,9 @@ class transfer {
 /// A transfer that runs once.
 void exchange(team& ranks, const any_executor& exec, const routes& shares, const void* from, void* to,
               std::size_t element_bytes);
+
+/// Puts every rank's array into `to` on every rank, each at its place in `starts`.
+void share_with_all(team& ranks, const any_executor& exec, std::span<const std::int64_t> starts,
+                    const void* from, void* to, std::size_t element_bytes);
 
 }  // namespace rowmill::mpi

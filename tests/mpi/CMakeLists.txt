@@ -4,7 +4,8 @@ endif()
 
 # Every rank runs every test, so this program has a main of its own, and lies apart from those that need none.
 add_executable(mpi_tests
-  ../trust/heap.cpp errors_test.cpp line_solver_test.cpp matrix_test.cpp plan_test.cpp product_test.cpp ranks.cpp)
+  ../trust/heap.cpp errors_test.cpp line_solver_test.cpp matrix_test.cpp plan_test.cpp product_test.cpp ranks.cpp
+  scores_test.cpp solvers_test.cpp)
 if(ROWMILL_CUDA)
   target_sources(mpi_tests PRIVATE device_buffers_test.cpp)
   target_link_libraries(mpi_tests PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})

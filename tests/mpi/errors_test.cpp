@@ -152,11 +152,9 @@ TEST_P(agreed_errors, arguments_that_differ_between_ranks_are_named) {
   refusal("communicators of different ranks", [&] { mpi::multiply(exec(), a, elsewhere); });
 }
 
-TEST_P(agreed_errors, what_needs_whole_columns_is_refused) {
+TEST_P(agreed_errors, selection_per_column_is_refused) {
   if (comm.size() == 1) return;
   const auto a = split(random_matrix(8, 8, 3));
-  expect_refusal(error_kind::invalid_argument, "on several ranks cannot take score",
-                 [&] { mpi::multiply(exec(), a, a, {.score = score_kind::cosine}); });
   expect_refusal(error_kind::invalid_argument, "on several ranks cannot take per column",
                  [&] { mpi::estimate(exec(), a, a, {.top_k = 1, .per = axis_kind::column}); });
 }

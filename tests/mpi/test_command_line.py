@@ -295,3 +295,10 @@ def test_an_overflow_is_named_among_all_rows():
 @pytest.mark.parametrize(("ranks", "flags"), [(3, "--semiring min-plus"), (1, "--score pearson")])
 def test_a_dense_result_has_the_pairs_with_no_term(ranks, flags):
     expect_same_file(ranks, mtx("a.mtx", 20, 6), "--transpose-b", *flags.split(), name="c.npy")
+
+
+def test_scores_are_one_process_s_but_not_in_a_dense_file():
+    words = [mtx("a.mtx", 20, 6), "--transpose-b", "--score", "pearson"]
+    expect_same_file(3, *words, "--top-k", 4, "--drop-diagonal")
+    assert "needs one rank" in message_of(on_ranks(2, "multiply", *words, "-o", "c.npy", code=1))
+    assert "--allow needs one rank" in message_of(on_ranks(2, "multiply", *words, "--allow", "a.mtx", code=1))

@@ -52,7 +52,7 @@ struct option_info {
   bool looks_at_values = false;      ///< Values decide the pattern, so plans and semiring pattern refuse it.
   bool needs_order = false;          ///< Complex values refuse it.
   bool breaks_blocks = false;        ///< It may keep part of a block, so the result is CSR.
-  bool needs_whole_columns = false;  ///< Triple products, and products on several ranks, refuse it.
+  bool needs_whole_columns = false;  ///< Triple products refuse it.
   bool two_factors_only = false;     ///< A triple product refuses it.
   bool per_run = false;              ///< A plan takes it at each run, not when it is made.
   bool cpp_only = false;             ///< Bindings may set it, but do not offer it to their users.

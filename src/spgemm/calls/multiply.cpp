@@ -22,6 +22,7 @@ using spgemm::factors;
 using spgemm::goal;
 using spgemm::matrix;
 using spgemm::problem;
+using spgemm::ranked;
 using spgemm::require_apart;
 using spgemm::solve;
 
@@ -36,18 +37,6 @@ product_size stream_csr(const any_executor& exec, const factors& given, const mu
   if (!receive) detail::fail(error_kind::invalid_argument, call, " needs a receiver");
   return solve(exec, given, options, goal::result,
                [&](const problem& prob) { return stream(prob, receive); });
-}
-
-multiply_options ranked(multiply_options options, std::int64_t k) {
-  if (options.top_k.value_or(k) != k)
-    detail::fail(error_kind::invalid_argument, "k is ", k, ", but the option ", detail::option_field("top_k"),
-                 " is ", *options.top_k);
-  if (options.per != axis_kind::row) {
-    detail::fail(error_kind::invalid_argument, "the call ", detail::option_field("top_k"),
-                 " goes by row: for each column's best, pass the transposes of B and A");
-  }
-  options.top_k = k;
-  return options;
 }
 
 template <class View>
@@ -128,6 +117,18 @@ std::unique_ptr<spgemm::plan> make_plan(const any_executor& exec, factors given,
 }
 
 }  // namespace
+
+multiply_options spgemm::ranked(multiply_options options, std::int64_t k) {
+  if (options.top_k.value_or(k) != k)
+    detail::fail(error_kind::invalid_argument, "k is ", k, ", but the option ", detail::option_field("top_k"),
+                 " is ", *options.top_k);
+  if (options.per != axis_kind::row) {
+    detail::fail(error_kind::invalid_argument, "the call ", detail::option_field("top_k"),
+                 " goes by row: for each column's best, pass the transposes of B and A");
+  }
+  options.top_k = k;
+  return options;
+}
 
 void spgemm::require_dense_target(const any_executor& exec, const any_mutable_dense_view& c,
                                   const any_csr_view& shape) {

@@ -24,6 +24,9 @@ product_size count(const problem& prob);
 /// A block is complete when it is handed over.
 product_size stream(const problem& prob, const block_receiver& receive);
 
+/// The options of a ranking of each row's k best.
+multiply_options ranked(multiply_options options, std::int64_t k);
+
 void rank(const problem& prob, const any_top_k_view& best);
 
 /// The same into new arrays.

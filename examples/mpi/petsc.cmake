@@ -1,0 +1,15 @@
+include(${PROJECT_SOURCE_DIR}/cmake/petsc.cmake)
+if(NOT TARGET rowmill_petsc)
+  add_test(NAME example.petsc_hierarchy COMMAND ${CMAKE_COMMAND} -E echo "Skipped: PETSc was not found")
+  set_tests_properties(example.petsc_hierarchy PROPERTIES SKIP_REGULAR_EXPRESSION "^Skipped")
+  return()
+endif()
+
+add_executable(example_petsc_hierarchy ${CMAKE_CURRENT_LIST_DIR}/petsc_hierarchy.cpp)
+set_target_properties(example_petsc_hierarchy PROPERTIES OUTPUT_NAME petsc_hierarchy)
+target_link_libraries(example_petsc_hierarchy PRIVATE rowmill::mpi rowmill_petsc)
+foreach(ranks IN ITEMS 1 2 4)
+  add_test(NAME example.petsc_hierarchy.${ranks}_ranks
+    COMMAND ${PROJECT_SOURCE_DIR}/scripts/on-ranks.sh ${ranks} $<TARGET_FILE:example_petsc_hierarchy>)
+  set_tests_properties(example.petsc_hierarchy.${ranks}_ranks PROPERTIES TIMEOUT 300 PROCESSORS ${ranks})
+endforeach()
