@@ -2,6 +2,7 @@
 # NAME_nvcc, and those run on both executors.
 set(graph_sum_prints "^328350\n$")
 set(dense_product_prints "^1024 x (5115, 48[0-9][0-9][0-9][0-9][0-9]|511500, 48[1-5][0-9][0-9][0-9][0-9][0-9][0-9]) entries\n$")
+set_tests_properties(example.field PROPERTIES PASS_REGULAR_EXPRESSION "^163840\n$")
 set_tests_properties(example.wrap_arrays PROPERTIES PASS_REGULAR_EXPRESSION "^7 37; 6 36\n$")
 
 foreach(name graph_sum dense_product)

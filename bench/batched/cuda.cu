@@ -45,11 +45,12 @@ struct shape_lines {
   double* lower;
   double* diagonal;
   double* upper;
+  std::int64_t length;
 
   ROWMILL_FUNCTION void operator()(std::int64_t row) const {
     diagonal[row] += 4;
-    if (row % line_length == 0) lower[row] = 0;
-    if (row % line_length == line_length - 1) upper[row] = 0;
+    if (row % length == 0) lower[row] = 0;
+    if (row % length == length - 1) upper[row] = 0;
   }
 };
 
@@ -68,40 +69,39 @@ struct scalar_residual {
 };
 
 /// Both factor and solve in place. The copy that restores the right-hand side is timed apart, and taken off.
-void race_gtsv(const cuda_executor& exec) {
-  const std::int64_t rows = line_count * line_length;
+void race_gtsv(const cuda_executor& exec, int length) {
+  const auto count = static_cast<int>(line_count * line_length / length);
+  const std::int64_t rows = std::int64_t{count} * length;
   const doubles_on<cuda_executor, 2> storage{exec, 5, rows};
   fill_randomly(exec, storage.data(), storage.size(), 5);
   const auto part = [&](int index) { return subview(storage.view(), index, rowmill::all); };
   const auto solution = part(4);
-  const shape_lines lines{part(0).data(), part(1).data(), part(2).data()};
+  const shape_lines lines{part(0).data(), part(1).data(), part(2).data(), length};
   parallel_for(range_policy{exec, rows}, lines);
   const scalar_residual residual{lines.lower, lines.diagonal, lines.upper, part(3).data(), solution.data()};
   const double restoring = seconds_on(exec, [&] { deep_copy(exec, solution, part(3)); });
-  const auto report = [&](const char* name, const auto& call) {
+  const auto report = [&](const auto& call) {
     const double seconds = seconds_on(exec, [&] {
       deep_copy(exec, solution, part(3));
       call();
     });
     require_small(exec, rows, residual);
-    std::printf("| %s | %.3f |\n", name, 1e3 * (seconds - restoring));
+    std::printf(" %.3f |", 1e3 * (seconds - restoring));
   };
 
-  std::printf("\n| block size 1, factor and solve | ms |\n| --- | --: |\n");
-  report("`solve_tridiagonal`", [&] {
-    batched::solve_tridiagonal(exec, line_length, part(0), part(1), part(2), solution, solution);
-  });
+  std::printf("| %d | %d |", count, length);
+  report([&] { batched::solve_tridiagonal(exec, length, part(0), part(1), part(2), solution, solution); });
   cusparseHandle_t handle = nullptr;
   require_success(cusparseCreate(&handle));
   std::size_t bytes = 0;
-  require_success(cusparseDgtsv2StridedBatch_bufferSizeExt(handle, line_length, lines.lower, lines.diagonal,
-                                                           lines.upper, solution.data(), line_count,
-                                                           line_length, &bytes));
+  require_success(cusparseDgtsv2StridedBatch_bufferSizeExt(
+      handle, length, lines.lower, lines.diagonal, lines.upper, solution.data(), count, length, &bytes));
   const buffer scratch{exec, static_cast<std::int64_t>(bytes), 1};
-  report("cuSPARSE `gtsv2StridedBatch`", [&] {
-    require_success(cusparseDgtsv2StridedBatch(handle, line_length, lines.lower, lines.diagonal, lines.upper,
-                                               solution.data(), line_count, line_length, scratch.data()));
+  report([&] {
+    require_success(cusparseDgtsv2StridedBatch(handle, length, lines.lower, lines.diagonal, lines.upper,
+                                               solution.data(), count, length, scratch.data()));
   });
+  std::printf("\n");
   cusparseDestroy(handle);
 }
 
@@ -114,9 +114,12 @@ int main() try {
                            seconds_on(exec, [&] { deep_copy(exec, operands.c, operands.a); });
   std::printf("%s. A copy moves %.0f GB/s.\n", find_gpus().usable.at(0).name.c_str(), copy_rate / 1e9);
   race_cublas(operands, copy_rate);
-  race_lines(exec, copy_rate, line_count, {1, 3, 5, 8, 16, 32});
+  race_lines(exec, copy_rate, line_count, {1, 3, 5, 8, 10, 16, 20, 32});
   race_lines(exec, copy_rate, line_count, {1, 5}, first_pivots::beside_it);
-  race_gtsv(exec);
+  std::printf(
+      "\n| scalar lines | rows | `solve_tridiagonal`, ms | `gtsv2StridedBatch`, ms |\n| --: | --: | --: | "
+      "--: |\n");
+  for (const int length : {16, 64, 100, 256, 1024, 8192}) race_gtsv(exec, length);
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "%s\n", failure.what());
   return 1;

@@ -7,6 +7,7 @@
 #include <rowmill/batched/tridiagonal.hpp>
 #include <rowmill/parallel/parallel.hpp>
 #include <rowmill/sparse/check.hpp>
+#include <rowmill/sparse/spmv.hpp>
 
 #include <cmath>
 #include <cstdint>
@@ -212,14 +213,14 @@ struct line_problem {
   void check() const { require_small(exec, y.size(), residual{a.view(), x.data(), y.data()}); }
 };
 
-/// The factors are as large as A. A solve is credited with reading them, and with none of its vectors; a
-/// factorisation with reading A and writing them.
+/// The factors are as large as A. A solve or an SpMV is credited with reading that, and with none of its
+/// vectors; a factorisation with reading A and writing them.
 template <class Executor>
 void race_lines(const Executor& exec, double copy_rate, std::int64_t lines, const std::vector<int>& sizes,
                 first_pivots first = first_pivots::on_the_diagonal) {
   if (first == first_pivots::beside_it) std::printf("\nLines that need pivoting between block rows:\n");
-  std::printf("\n| block | lines | factor, ms | of copy | solve, ms | of copy |\n");
-  std::printf("| --: | --: | --: | --: | --: | --: |\n");
+  std::printf("\n| block | lines | factor, ms | of copy | solve, ms | of copy | spmv, ms | of copy |\n");
+  std::printf("| --: | --: | --: | --: | --: | --: | --: | --: |\n");
   for (const int size : sizes) {
     constexpr int nominal_size = 5;  // Larger blocks get fewer lines, and take the same memory.
     const std::int64_t count =
@@ -230,9 +231,13 @@ void race_lines(const Executor& exec, double copy_rate, std::int64_t lines, cons
     const double solve = seconds_on(
         exec, [&] { solver.apply(problem.x, problem.y, {.zero_start = true, .report_norms = false}); });
     problem.check();
+    deep_copy(exec, problem.x, 0);
+    const double product = seconds_on(exec, [&] { spmv(exec, 1, problem.a, problem.y, 0, problem.x); });
+    problem.check();
     const double copy = static_cast<double>(problem.a.nnz()) * sizeof(double) / copy_rate;
-    std::printf("| %d | %lld | %.3f | %.0f%% | %.3f | %.0f%% |\n", size, static_cast<long long>(count),
-                1e3 * factor, 100 * 2 * copy / factor, 1e3 * solve, 100 * copy / solve);
+    std::printf("| %d | %lld | %.3f | %.0f%% | %.3f | %.0f%% | %.3f | %.0f%% |\n", size,
+                static_cast<long long>(count), 1e3 * factor, 100 * 2 * copy / factor, 1e3 * solve,
+                100 * copy / solve, 1e3 * product, 100 * copy / product);
   }
 }
 

@@ -61,15 +61,25 @@ class Operands:
             return self.library.module.empty(shape, self.dtype)
 
     @contextmanager
-    def writing(self, name: str, array: Array) -> Iterator[Any]:
-        """Lends an array that the library changes."""
+    def writing(self, name: str, array: Array, shape: tuple[int, ...] | None = None) -> Iterator[Any]:
+        """Lends an array that the library changes, in another shape if one is given."""
         if self.library.dtype(array) != self.dtype:
             raise TypeError(f"{name} is {self.library.dtype(array)}, but the result is {self.dtype}")
         if self.library is NUMPY and not array.flags.writeable:
             raise ValueError(f"{name} is read-only")
         written = self.usable(array)
+        is_copy = written is not array
+        if shape is not None and shape != tuple(array.shape):
+            with self.library.on(self.home):
+                written = written.reshape(shape)
+            is_copy = self._address(written) != self._address(array)
         self.library.note_write(written)
         yield self.library.lend(written)
-        if written is not array:
+        if is_copy:
             with self.library.on(self.home):
-                array[...] = written
+                array[...] = written.reshape(array.shape)
+
+    def _address(self, array: Array) -> int:
+        if isinstance(self.library, PyTorch):
+            return int(array.data_ptr())
+        return int(array.ctypes.data if self.library is NUMPY else array.data.ptr)

@@ -4,6 +4,7 @@ Values are float32, float64 or their complex; integers count as float64. Every c
 `threads` as `rowmill.multiply` does, and gives arrays of the kind and on the device that it was given.
 """
 
+import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -23,6 +24,22 @@ from ._values import MOST_INT64
 __all__ = ["LineSolver", "Sweeps", "gemm", "solve_tridiagonal"]
 
 
+def _broadcast(*shapes: tuple[int, ...]) -> tuple[int, ...] | None:
+    try:
+        return np.broadcast_shapes(*shapes)
+    except ValueError:
+        return None
+
+
+def _as_batch(operands: Operands, array: Array, batch: tuple[int, ...]) -> Array:
+    """Matrices under one index, broadcast to `batch`. A copy only if no one stride steps through them."""
+    matrix = tuple(array.shape[-2:])
+    array = operands.usable(array)
+    if math.prod(array.shape[:-2]) == 1:  # The library broadcasts a single one.
+        return array.reshape(1, *matrix)
+    return operands.library.module.broadcast_to(array, batch + matrix).reshape(math.prod(batch), *matrix)
+
+
 @in_default_fp_mode
 def gemm(
     a: Array,
@@ -40,14 +57,16 @@ def gemm(
 ) -> Array:
     """alpha * a @ b + beta * c, for each matrix of a batch.
 
-    `a` has shape (batch, m, k) and `b` has (batch, k, n), after any transposes, with any strides. One of them
-    may be a single matrix, which serves the whole batch. A given `c` is overwritten and returned; with a
-    `beta` of 0 its values are never read.
+    `a` has shape (..., m, k) and `b` has (..., k, n), after any transposes, with any strides. They broadcast
+    as in `numpy.matmul`, and a vector is a row on the left and a column on the right. A given `c` is
+    overwritten and returned; with a `beta` of 0 its values are never read.
 
     >>> a = np.arange(8.0).reshape(2, 2, 2)
     >>> rowmill.batched.gemm(a, a, transpose_b=True)[1]
     array([[41., 59.],
            [59., 85.]])
+    >>> rowmill.batched.gemm(np.ones((7, 1, 2, 3)), np.ones((5, 3, 4))).shape
+    (7, 5, 2, 4)
     """
     operands = Operands(device, threads, a=a, b=b, **({} if c is None else {"c": c}))
     alpha, beta = complex(read_scalar("alpha", alpha)), complex(read_scalar("beta", beta))
@@ -56,10 +75,14 @@ def gemm(
     if alpha.imag or beta.imag:
         operands.dtype = np.promote_types(operands.dtype, np.complex64)
     shapes = f"a of shape {tuple(a.shape)} by b of shape {tuple(b.shape)}"
-    if sorted((a.ndim, b.ndim)) not in ([2, 3], [3, 3]):
-        raise ValueError(f"cannot multiply {shapes}: they must be (batch, m, k) and (batch, k, n)")
-    count = (a if a.ndim == 3 else b).shape[0]
-    shape = count, a.shape[-1 if transpose_a else -2], b.shape[-2 if transpose_b else -1]
+    if 0 in (a.ndim, b.ndim):
+        raise ValueError(f"cannot multiply {shapes}: they must be (..., m, k) and (..., k, n)")
+    batch = _broadcast(tuple(a.shape[:-2]), tuple(b.shape[:-2]))
+    if batch is None:
+        raise ValueError(f"cannot multiply {shapes}: their leading dimensions do not broadcast")
+    rows = [a.shape[-1 if transpose_a else -2]] if a.ndim > 1 else []
+    cols = [b.shape[-2 if transpose_b else -1]] if b.ndim > 1 else []
+    shape = (*batch, *rows, *cols)
     if c is None:
         if beta != 0:
             raise ValueError("beta needs c")
@@ -67,16 +90,16 @@ def gemm(
     elif tuple(c.shape) != shape:
         raise ValueError(f"the product of {shapes} has shape {shape}, but c has {tuple(c.shape)}")
 
-    def prepared(array: Array, transpose: bool, conjugate: bool) -> tuple[int, Any]:
+    def prepared(array: Array, is_left: bool, transpose: bool, conjugate: bool) -> tuple[int, Any]:
+        if array.ndim == 1:
+            array = array[None, :] if is_left != transpose else array[:, None]
         with operands.library.on(operands.home):
-            array = operands.usable(array.conj() if conjugate and not transpose else array)
-            if array.ndim == 2:
-                array = operands.library.module.broadcast_to(array, (count, *array.shape))
-        return (2 if conjugate else 1) if transpose else 0, operands.lend(array)
+            matrices = _as_batch(operands, array.conj() if conjugate and not transpose else array, batch)
+        return (2 if conjugate else 1) if transpose else 0, operands.lend(matrices)
 
-    op_a, left = prepared(a, transpose_a, conjugate_a)
-    op_b, right = prepared(b, transpose_b, conjugate_b)
-    with operands.writing("c", c) as result:
+    op_a, left = prepared(a, True, transpose_a, conjugate_a)
+    op_b, right = prepared(b, False, transpose_b, conjugate_b)
+    with operands.writing("c", c, (math.prod(batch), math.prod(rows), math.prod(cols))) as result:
         _native.batched_gemm(operands.executor, op_a, op_b, alpha, left, right, beta, result)
     return c
 
@@ -95,6 +118,7 @@ def solve_tridiagonal(
 
     The blocks have shape (lines, length, n, n), and `rhs` has (lines, length, n), or (lines, length, n, k)
     for k right-hand sides. Scalar systems may leave out n. `lower[:, 0]` and `upper[:, -1]` are never read.
+    A 1 in place of lines or length broadcasts, as for constant coefficients.
     Lines that need it are solved with pivoting between their rows. A line that is singular to working
     precision is a ValueError that names it.
 
@@ -103,27 +127,31 @@ def solve_tridiagonal(
     array([[1., 2., 3.]])
     """
     operands = Operands(device, threads, lower=lower, diagonal=diagonal, upper=upper, rhs=rhs)
-    shape, given = tuple(diagonal.shape), tuple(rhs.shape)
-    if (
-        len(shape) not in (2, 4)
-        or shape[2:3] != shape[3:]
-        or not tuple(lower.shape) == tuple(upper.shape) == shape
-    ):
+    shapes, given = [tuple(part.shape) for part in (lower, diagonal, upper)], tuple(rhs.shape)
+    block = shapes[1][2:]
+    alike = all(len(shape) in (2, 4) and shape[2:] == block == block[::-1] for shape in shapes)
+    common = _broadcast(*(shape[:2] for shape in shapes)) if alike else None
+    if common is None:
         raise ValueError(
-            "lower, diagonal and upper must have one shape, (lines, length, n, n), "
-            f"not {tuple(lower.shape)}, {shape} and {tuple(upper.shape)}"
+            "lower, diagonal and upper must broadcast to one shape, (lines, length, n, n), "
+            f"not {shapes[0]}, {shapes[1]} and {shapes[2]}"
         )
-    leading = shape[:3]
-    if leading not in (given, given[:-1]):
+    leading = common + block[:1]
+    fits = len(given) - len(leading) in (0, 1) and given[2 : len(leading)] == block[:1]
+    batch = _broadcast(common, given[:2]) if fits else None
+    if batch is None:
         raise ValueError(f"rhs must have shape {leading}, or one more dimension after it, not {given}")
-    lines, length, size = (*leading, 1)[:3]
-    columns = 1 if given == leading else given[-1]
-    solution = operands.empty(given)
+    size, columns, length = math.prod(block[:1]), math.prod(given[len(leading) :]), batch[1]
+    solution = operands.empty(batch + given[2:])
     with operands.library.on(operands.home):
         blocks = [
-            operands.lend(part.reshape(lines * length, size, size)) for part in (lower, diagonal, upper)
+            operands.lend(_as_batch(operands, part.reshape(*part.shape[:2], size, size), batch))
+            for part in (lower, diagonal, upper)
         ]
-        vectors = [operands.lend(part.reshape(lines * length, size, columns)) for part in (rhs, solution)]
+        vectors = [
+            operands.lend(part.reshape(math.prod(batch), size, columns))
+            for part in (operands.library.module.broadcast_to(rhs, solution.shape), solution)
+        ]
     _native.solve_tridiagonal(operands.executor, length, *blocks, *vectors)
     return solution
 

@@ -45,6 +45,27 @@ gemm_problem in_standard_form(gemm_problem problem) {
   return problem;
 }
 
+/// A grid with C's two counts, if it has those or 1 for each.
+detail::batch_grid<const void> broadcast_like(detail::batch_grid<const void> grid, const char* name,
+                                              const detail::batch_grid<void>& c) {
+  if ((grid.count != 1 && grid.count != c.count) ||
+      (grid.first.count != 1 && grid.first.count != c.first.count)) {
+    detail::fail(error_kind::invalid_argument, "cannot broadcast the ", grid.count, " x ", grid.first.count,
+                 " matrices of ", name, " to the ", c.count, " x ", c.first.count, " of C");
+  }
+  return {broadcast(grid.first, c.first.count), c.count, grid.count == 1 ? 0 : grid.stride};
+}
+
+template <class Void>
+basic_batch_view<Void> batch_of(const detail::batch_grid<Void>& grid, std::int64_t index) {
+  using byte = std::conditional_t<std::is_const_v<Void>, const char, char>;
+  basic_batch_view<Void> batch = grid.first;
+  const auto size = static_cast<std::int64_t>(size_of(batch.value_type));
+  if (!is_empty(batch) && batch.values != nullptr)
+    batch.values = static_cast<byte*>(batch.values) + (index * grid.stride * size);
+  return batch;
+}
+
 void require_pivots(const any_batch_view& pivots, const any_batch_view& a) {
   const std::int64_t steps = std::min(a.rows, a.cols);
   if (a.rows > INT32_MAX) detail::fail(error_kind::overflow, "i32 pivots cannot name ", a.rows, " rows");
@@ -66,8 +87,8 @@ void gemm(const any_executor& exec, op op_a, op op_b, const any_scalar& alpha, c
   require_batch(exec, a, type, "A");
   require_batch(exec, b, type, "B");
   require_result(exec, c, type, "C");
-  const any_batch_view left = op_a == op::none ? a : transposed(a);
-  const any_batch_view right = op_b == op::none ? b : transposed(b);
+  const any_batch_view left = broadcast(op_a == op::none ? a : transposed(a), c.count);
+  const any_batch_view right = broadcast(op_b == op::none ? b : transposed(b), c.count);
   if (left.count != c.count || right.count != c.count || left.cols != right.rows || left.rows != c.rows ||
       right.cols != c.cols) {
     detail::fail(error_kind::invalid_argument, "cannot multiply op(A), ", describe(left), ", by op(B), ",
@@ -83,6 +104,32 @@ void gemm(const any_executor& exec, op op_a, op op_b, const any_scalar& alpha, c
   });
 }
 
+void detail::gemm_on_grids(const any_executor& exec, op op_a, op op_b, const any_scalar& alpha,
+                           batch_grid<const void> a, batch_grid<const void> b, const any_scalar& beta,
+                           batch_grid<void> c) {
+  require_floating(c.first.value_type);
+  require_batch(exec, a.first, c.first.value_type, "A");
+  require_batch(exec, b.first, c.first.value_type, "B");
+  const std::int64_t matrices = count_elements(extents<2>{c.count, c.first.count});
+  a = broadcast_like(a, "A", c);
+  b = broadcast_like(b, "B", c);
+  require_no_overlap(a, b, c);
+  const auto for_each_grid = [&](const auto& change) { change(a), change(b), change(c); };
+  const auto is_one_batch = [](const auto& grid) {
+    return grid.stride == grid.first.count * grid.first.batch_stride;
+  };
+  if (matrices == 0 || (is_one_batch(a) && is_one_batch(b) && is_one_batch(c))) {
+    for_each_grid([&](auto& grid) { grid.count = 1, grid.first.count = matrices; });
+  } else if (c.count > c.first.count) {  // The shorter index takes a call for each step.
+    for_each_grid([](auto& grid) {
+      std::swap(grid.count, grid.first.count);
+      std::swap(grid.stride, grid.first.batch_stride);
+    });
+  }
+  for (std::int64_t index = 0; index < c.count; ++index)
+    gemm(exec, op_a, op_b, alpha, batch_of(a, index), batch_of(b, index), beta, batch_of(c, index));
+}
+
 void lu(const any_executor& exec, const any_mutable_batch_view& a, const any_mutable_batch_view& pivots) {
   require_floating(a.value_type);
   require_result(exec, a, a.value_type, "A");
@@ -96,8 +143,10 @@ void lu(const any_executor& exec, const any_mutable_batch_view& a, const any_mut
   }
 }
 
-void lu_solve(const any_executor& exec, op op_a, const any_batch_view& factors, const any_batch_view& pivots,
-              const any_mutable_batch_view& b) {
+void lu_solve(const any_executor& exec, op op_a, const any_batch_view& given_factors,
+              const any_batch_view& given_pivots, const any_mutable_batch_view& b) {
+  const any_batch_view factors = broadcast(given_factors, b.count);
+  const any_batch_view pivots = given_factors.count == 1 ? broadcast(given_pivots, b.count) : given_pivots;
   require_op(op_a);
   require_floating(factors.value_type);
   require_batch(exec, factors, factors.value_type, "A");

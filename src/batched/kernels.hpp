@@ -120,6 +120,11 @@ void substitute_lines(const cpu_executor& exec, const line_layout& layout, const
 void substitute_lines(const cuda_executor& exec, const line_layout& layout, const void* factors,
                       const line_update& update);
 
+/// Factors and solves at once, for blocks of 1 x 1, no tables and one right-hand side. If it doubts any line,
+/// it returns false and has written nothing. Waits.
+bool solve_scalar_lines(const cuda_executor& exec, const line_layout& layout, const line_blocks& blocks,
+                        const line_update& update);
+
 struct row_range;
 
 /// These are written once, in portable_kernels.hpp.

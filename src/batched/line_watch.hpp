@@ -95,39 +95,56 @@ class block_watch {
   ROWMILL_FUNCTION block_watch(const Walker& walker, const Vectors& vectors)
       : walker_{walker}, vectors_{vectors} {}
 
+  /// A row's elements of |L||W|·1, L·z and Wᵀ·h.
+  struct carried {
+    real taken{};
+    value q{};
+    value h{};
+  };
+
   /// Before the elimination. `given(row, column)` is |B| + |U|.
   template <class Given, class Matrix>
   ROWMILL_FUNCTION void weigh(std::int64_t step, const Given& given, const Matrix& lower,
                               const Matrix& previous) const {
-    using namespace detail;
     walker_.for_each(walker_.size, [&](int row) {
       real given_sum{};
-      real taken{};
-      value q{};
-      value h{};
       walker_.along_row([&](int k) { given_sum += given(row, k); });
-      if (step > 0) {
-        walker_.along_row([&](int k) {
-          taken = multiply_add(magnitude(lower(row, k)), real_at(k, column::w_sum), taken);
-          q = multiply_add(lower(row, k), at(k, column::z), q);
-          h = multiply_add(previous(k, row), at(k, column::h), h);
-        });
-      }
-      const number weight = irregular<number>((step * walker_.size) + row) + number{0.5};
-      at(row, column::given) = from_real<value>(given_sum);
-      at(row, column::scale) = from_real<value>(scale_for(given_sum));
-      at(row, column::s) = from_real<value>(given_sum + taken);
-      at(row, column::q) = pushed_outwards(negated(q), weight * (given_sum + taken));
-      at(row, column::next_h) = pushed_outwards(negated(h), real{} + weight);
+      weigh_row(step, row, given_sum, carry(step, row, lower, previous));
     });
+  }
+
+  /// The two halves of `weigh`, for a walker that never holds W and U at once.
+  template <class Lower, class Previous>
+  [[nodiscard]] ROWMILL_FUNCTION carried carry(std::int64_t step, int row, const Lower& lower,
+                                               const Previous& previous) const {
+    using namespace detail;
+    carried sums;
+    if (step == 0) return sums;
+    walker_.along_row([&](int k) {
+      sums.taken = multiply_add(magnitude(lower(row, k)), real_at(k, column::w_sum), sums.taken);
+      sums.q = multiply_add(lower(row, k), at(k, column::z), sums.q);
+      sums.h = multiply_add(previous(k, row), at(k, column::h), sums.h);
+    });
+    return sums;
+  }
+
+  ROWMILL_FUNCTION void weigh_row(std::int64_t step, int row, const real& given_sum,
+                                  const carried& sums) const {
+    using namespace detail;
+    const number weight = irregular<number>((step * walker_.size) + row) + number{0.5};
+    at(row, column::given) = from_real<value>(given_sum);
+    at(row, column::scale) = from_real<value>(scale_for(given_sum));
+    at(row, column::s) = from_real<value>(given_sum + sums.taken);
+    at(row, column::q) = pushed_outwards(negated(sums.q), weight * (given_sum + sums.taken));
+    at(row, column::next_h) = pushed_outwards(negated(sums.h), real{} + weight);
   }
 
   /// The power of two that equilibrates a row, so that its scale does not choose the pivots.
   [[nodiscard]] ROWMILL_FUNCTION real scale(int row) const { return real_at(row, column::scale); }
 
   /// After the elimination, with S⁻¹ and W.
-  template <class Matrix>
-  ROWMILL_FUNCTION void check_condition(const Matrix& inverse, const Matrix& upper) {
+  template <class Inverse, class Upper>
+  ROWMILL_FUNCTION void check_condition(const Inverse& inverse, const Upper& upper) {
     using namespace detail;
     walker_.for_each(walker_.size, [&](int row) {
       real inverse_s{};

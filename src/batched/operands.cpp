@@ -10,8 +10,16 @@ template <class Void>
 sparse::strided_array elements_of(const basic_batch_view<Void>& batch) {
   return {batch.values,
           batch.value_type,
-          {batch.count, batch.rows, batch.cols},
-          {batch.batch_stride, batch.row_stride, batch.column_stride}};
+          {batch.count, batch.rows, batch.cols, 1},
+          {batch.batch_stride, batch.row_stride, batch.column_stride, 0}};
+}
+
+template <class Void>
+sparse::strided_array elements_of(const detail::batch_grid<Void>& grid) {
+  sparse::strided_array elements = elements_of(grid.first);
+  elements.shape.back() = grid.count;
+  elements.strides.back() = grid.stride;
+  return elements;
 }
 
 }  // namespace
@@ -46,6 +54,17 @@ void require_apart(const any_batch_view& operand, std::string_view operand_name,
                    const any_mutable_batch_view& result, std::string_view result_name) {
   if (sparse::share_an_element(elements_of(operand), elements_of(result))) {
     detail::fail(error_kind::invalid_argument, result_name, " overlaps ", operand_name,
+                 ": it cannot be formed in place");
+  }
+}
+
+void require_no_overlap(const detail::batch_grid<const void>& a, const detail::batch_grid<const void>& b,
+                        const detail::batch_grid<void>& c) {
+  if (sparse::repeats_an_element(elements_of(c)))
+    detail::fail(error_kind::invalid_argument, "elements of C overlap");
+  for (const auto* operand : {&a, &b}) {
+    if (!sparse::share_an_element(elements_of(*operand), elements_of(c))) continue;
+    detail::fail(error_kind::invalid_argument, "C overlaps ", operand == &a ? "A" : "B",
                  ": it cannot be formed in place");
   }
 }

@@ -42,6 +42,15 @@ basic_batch_view<Void> transposed(basic_batch_view<Void> batch) {
   return batch;
 }
 
+/// A single matrix serves a batch of any count.
+inline any_batch_view broadcast(any_batch_view batch, std::int64_t count) {
+  if (batch.count == 1 && count != 1) {
+    batch.count = count;
+    batch.batch_stride = 0;
+  }
+  return batch;
+}
+
 template <class Void>
 bool is_empty(const basic_batch_view<Void>& batch) {
   return batch.count == 0 || batch.rows == 0 || batch.cols == 0;
@@ -61,6 +70,10 @@ void require_result(const any_executor& exec, const any_mutable_batch_view& batc
 /// Refuses two batches of one type that share an element. They may interleave.
 void require_apart(const any_batch_view& operand, std::string_view operand_name,
                    const any_mutable_batch_view& result, std::string_view result_name);
+
+/// The same two refusals, among all batches of grids.
+void require_no_overlap(const detail::batch_grid<const void>& a, const detail::batch_grid<const void>& b,
+                        const detail::batch_grid<void>& c);
 
 template <class T>
 struct typed_batch {

@@ -18,9 +18,12 @@ bool are_the_same(const any_batch_view& left, const any_mutable_batch_view& righ
 
 }  // namespace
 
-void solve_tridiagonal(const any_executor& exec, std::int64_t length, const any_batch_view& lower,
-                       const any_batch_view& diagonal, const any_batch_view& upper, const any_batch_view& rhs,
-                       const any_mutable_batch_view& solution) {
+void solve_tridiagonal(const any_executor& exec, std::int64_t length, const any_batch_view& given_lower,
+                       const any_batch_view& given_diagonal, const any_batch_view& given_upper,
+                       const any_batch_view& rhs, const any_mutable_batch_view& solution) {
+  const any_batch_view lower = broadcast(given_lower, rhs.count);
+  const any_batch_view diagonal = broadcast(given_diagonal, rhs.count);
+  const any_batch_view upper = broadcast(given_upper, rhs.count);
   const type_id type = diagonal.value_type;
   require_floating(type);
   require_batch(exec, lower, type, "lower");
@@ -50,6 +53,15 @@ void solve_tridiagonal(const any_executor& exec, std::int64_t length, const any_
   line_layout layout{.block_size = diagonal.rows, .lines = rows / length, .longest = length};
   layout.width = dispatch_executor(exec, [&](auto& on) { return pack_width(on, diagonal.rows, type); });
   layout.steps = layout.packs() * length;
+  const auto solves_at_once = [&]<class Executor>(const Executor& on) {
+    if constexpr (std::is_same_v<Executor, cuda_executor>) {
+      return layout.block_size == 1 && rhs.cols == 1 &&
+             solve_scalar_lines(on, layout, {lower, diagonal, upper}, {rhs, solution});
+    } else {
+      return false;
+    }
+  };
+  if (dispatch_executor(exec, solves_at_once)) return;
   factored_lines factors{exec, layout, type};
   const std::int64_t row = factors.factor({lower, diagonal, upper});
   if (row != none_failed) fail_singular(detail::join("block row ", row % length, " in line ", row / length));

@@ -25,12 +25,12 @@ std::string describe(const untyped_view& elements) {
 
 /// Reorders both views' dimensions so that the destination's smallest stride comes last.
 void order_dimensions(untyped_view& to, untyped_view& from) {
-  std::array<std::size_t, 3> order{0, 1, 2};
+  std::array<std::size_t, max_rank> order{0, 1, 2, 3};
   std::ranges::sort(order, std::greater{}, [&](std::size_t dimension) {
     return to.shape[dimension] == 1 ? INT64_MAX : std::abs(to.strides[dimension]);
   });
-  for (extents<3>* numbers : {&to.shape, &to.strides, &from.shape, &from.strides}) {
-    *numbers = {(*numbers)[order[0]], (*numbers)[order[1]], (*numbers)[order[2]]};
+  for (extents<max_rank>* numbers : {&to.shape, &to.strides, &from.shape, &from.strides}) {
+    *numbers = {(*numbers)[order[0]], (*numbers)[order[1]], (*numbers)[order[2]], (*numbers)[order[3]]};
   }
 }
 
@@ -38,7 +38,7 @@ void order_dimensions(untyped_view& to, untyped_view& from) {
 std::pair<std::intptr_t, std::intptr_t> span_of(const untyped_view& elements, std::int64_t element_bytes) {
   auto low = reinterpret_cast<std::intptr_t>(elements.data);
   std::intptr_t high = low + element_bytes;
-  for (std::size_t dimension = 0; dimension < 3; ++dimension) {
+  for (std::size_t dimension = 0; dimension < max_rank; ++dimension) {
     const std::int64_t reach = (elements.shape[dimension] - 1) * elements.strides[dimension];
     (reach < 0 ? low : high) += reach;
   }
@@ -48,11 +48,12 @@ std::pair<std::intptr_t, std::intptr_t> span_of(const untyped_view& elements, st
 /// Copies between views of one shape, whose dimensions are ordered.
 class copier {
  public:
-  copier(const any_executor& exec, const extents<3>& shape, std::size_t element_bytes)
+  copier(const any_executor& exec, const extents<max_rank>& shape, std::size_t element_bytes)
       : exec_{exec},
         shape_{shape},
         element_bytes_{static_cast<std::int64_t>(element_bytes)},
-        packed_{shape[1] * shape[2] * element_bytes_, shape[2] * element_bytes_, element_bytes_} {}
+        packed_{shape[1] * shape[2] * shape[3] * element_bytes_, shape[2] * shape[3] * element_bytes_,
+                shape[3] * element_bytes_, element_bytes_} {}
 
   void copy(const untyped_view& to, const untyped_view& from) const {
     const auto [to_low, to_high] = span_of(to, element_bytes_);
@@ -78,7 +79,7 @@ class copier {
 
   [[nodiscard]] bool is_packed(const untyped_view& elements) const {
     const auto fits = [&](std::size_t at) { return shape_[at] == 1 || elements.strides[at] == packed_[at]; };
-    return fits(0) && fits(1) && fits(2);
+    return fits(0) && fits(1) && fits(2) && fits(3);
   }
 
   void stage(const untyped_view& to, const untyped_view& from, memory_kind memory) const {
@@ -89,9 +90,9 @@ class copier {
   }
 
   const any_executor& exec_;
-  extents<3> shape_;
+  extents<max_rank> shape_;
   std::int64_t element_bytes_;
-  extents<3> packed_;
+  extents<max_rank> packed_;
 };
 
 void require_reach(const any_executor& exec, const untyped_view& elements) {

@@ -13,10 +13,10 @@ void run(const cpu_executor& exec, const strided_copy& copy) {
   constexpr std::int64_t chunk = 16384;
   const auto copy_chunk = [copy](std::int64_t first, auto bytes) {
     const std::int64_t last = std::min(first + chunk, copy.size());
-    const std::int64_t to_step = copy.to_strides[2];
-    const std::int64_t from_step = copy.from_strides[2];
+    const std::int64_t to_step = copy.to_strides.back();
+    const std::int64_t from_step = copy.from_strides.back();
     while (first < last) {
-      const std::int64_t count = std::min(last - first, copy.shape[2] - (first % copy.shape[2]));
+      const std::int64_t count = std::min(last - first, copy.shape.back() - (first % copy.shape.back()));
       char* const to = copy.to + copy.distance_to(first, copy.to_strides);
       const char* const from = copy.from + copy.distance_to(first, copy.from_strides);
       for (std::int64_t at = 0; at < count; ++at)

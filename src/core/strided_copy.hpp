@@ -12,21 +12,26 @@ namespace rowmill {
 struct strided_copy {
   char* to = nullptr;
   const char* from = nullptr;
-  extents<3> shape{};
-  extents<3> to_strides{};  ///< In bytes, as the source's are.
-  extents<3> from_strides{};
+  extents<max_rank> shape{};
+  extents<max_rank> to_strides{};  ///< In bytes, as the source's are.
+  extents<max_rank> from_strides{};
   std::int64_t element_bytes = 0;
 
-  [[nodiscard]] ROWMILL_FUNCTION std::int64_t size() const { return shape[0] * shape[1] * shape[2]; }
+  [[nodiscard]] ROWMILL_FUNCTION std::int64_t size() const {
+    return shape[0] * shape[1] * shape[2] * shape[3];
+  }
 
   /// The bytes from the first element to the one with this number, the last index running fastest.
   [[nodiscard]] ROWMILL_FUNCTION std::int64_t distance_to(std::int64_t number,
-                                                          const extents<3>& strides) const {
-    if (number < shape[2]) return number * strides[2];
-    const std::int64_t line = number / shape[2];
-    const std::int64_t plane = line < shape[1] ? 0 : line / shape[1];
-    return (plane * strides[0]) + ((line - (plane * shape[1])) * strides[1]) +
-           ((number - (line * shape[2])) * strides[2]);
+                                                          const extents<max_rank>& strides) const {
+    std::int64_t distance = 0;
+    for (std::size_t dimension = max_rank - 1; dimension > 0; --dimension) {
+      if (number < shape[dimension]) return distance + (number * strides[dimension]);
+      const std::int64_t rest = number / shape[dimension];
+      distance += (number - (rest * shape[dimension])) * strides[dimension];
+      number = rest;
+    }
+    return distance + (number * strides[0]);
   }
 };
 

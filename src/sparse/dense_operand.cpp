@@ -10,15 +10,15 @@ namespace {
 strided_array elements_of(const any_dense_view& dense) {
   return {dense.values,
           dense.value_type,
-          {dense.rows, dense.cols, 1},
-          {dense.row_stride, dense.column_stride, 1}};
+          {dense.rows, dense.cols, 1, 1},
+          {dense.row_stride, dense.column_stride, 1, 1}};
 }
 
 detail::untyped_view untyped(const any_dense_view& dense) {
   const auto size = static_cast<std::int64_t>(size_of(dense.value_type));
   return {dense.values,
-          {dense.rows, dense.cols, 1},
-          {dense.row_stride * size, dense.column_stride * size, size},
+          {dense.rows, dense.cols, 1, 1},
+          {dense.row_stride * size, dense.column_stride * size, size, size},
           dense.memory};
 }
 
@@ -43,6 +43,22 @@ void require_dense_result(const any_executor& exec, const any_mutable_dense_view
 
 bool overlap(const any_dense_view& operand, const any_mutable_dense_view& result) {
   return share_an_element(elements_of(operand), elements_of(read_only(result)));
+}
+
+void require_spmv_vectors(const any_executor& exec, std::int64_t rows, std::int64_t cols, type_id type,
+                          const any_dense_view& x, const any_mutable_dense_view& y) {
+  require_values("multiply", type, x.value_type);
+  require_values("multiply", type, y.value_type);
+  require_dense(exec, x, "x");
+  require_dense_result(exec, y, "y");
+  if (x.rows != cols || y.rows != rows || x.cols != y.cols) {
+    detail::fail(error_kind::invalid_argument, "cannot multiply ", describe(rows, cols), " by x of ", x.rows,
+                 " x ", x.cols, " into y of ", y.rows, " x ", y.cols, ": x needs ", cols, " rows, y ", rows,
+                 ", and both the same columns");
+  }
+  if (overlap(x, y)) {
+    detail::fail(error_kind::invalid_argument, "x and y overlap: the product cannot be formed in place");
+  }
 }
 
 void set_to_zero(const any_executor& exec, const any_mutable_dense_view& dense) {

@@ -22,6 +22,10 @@ void require_dense_result(const any_executor& exec, const any_mutable_dense_view
 /// Both have one value type.
 bool overlap(const any_dense_view& operand, const any_mutable_dense_view& result);
 
+/// Checks x and y for y = A·x, where A has this shape and type.
+void require_spmv_vectors(const any_executor& exec, std::int64_t rows, std::int64_t cols, type_id type,
+                          const any_dense_view& x, const any_mutable_dense_view& y);
+
 void set_to_zero(const any_executor& exec, const any_mutable_dense_view& dense);
 
 /// Both have one shape and value type.

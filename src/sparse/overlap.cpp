@@ -55,8 +55,11 @@ bool can_sum_to(const std::vector<multiples>& terms, std::int64_t target) {
 }
 
 std::vector<multiples> positions_in(const strided_array& array) {
-  const auto& [values, type, shape, strides] = array;
-  return {{strides[0], 0, shape[0] - 1}, {strides[1], 0, shape[1] - 1}, {strides[2], 0, shape[2] - 1}};
+  std::vector<multiples> positions(max_rank);
+  std::ranges::transform(
+      array.strides, array.shape, positions.begin(),
+      [](std::int64_t stride, std::int64_t extent) { return multiples{stride, 0, extent - 1}; });
+  return positions;
 }
 
 }  // namespace

@@ -9,8 +9,8 @@ namespace rowmill::sparse {
 struct strided_array {
   const void* values = nullptr;
   type_id value_type = type_id::none;
-  extents<3> shape{};
-  extents<3> strides{};  ///< In elements.
+  extents<max_rank> shape{};
+  extents<max_rank> strides{};  ///< In elements.
 };
 
 /// Whether two of its elements are one.

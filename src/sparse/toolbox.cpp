@@ -107,18 +107,7 @@ any_csr random_csr(const any_executor& exec, std::int64_t rows, std::int64_t col
 void spmv(const any_executor& exec, const any_scalar& alpha, const any_csr_view& a, const any_dense_view& x,
           const any_scalar& beta, const any_mutable_dense_view& y) {
   const default_fp_mode mode;
-  require_values("multiply", a.value_type, x.value_type);
-  require_values("multiply", a.value_type, y.value_type);
-  sparse::require_dense(exec, x, "x");
-  sparse::require_dense_result(exec, y, "y");
-  if (x.rows != a.cols || y.rows != a.rows || x.cols != y.cols) {
-    fail(error_kind::invalid_argument, "cannot multiply ", describe(a.rows, a.cols), " by x of ", x.rows,
-         " x ", x.cols, " into y of ", y.rows, " x ", y.cols, ": x needs ", a.cols, " rows, y ", a.rows,
-         ", and both the same columns");
-  }
-  if (sparse::overlap(x, y)) {
-    fail(error_kind::invalid_argument, "x and y overlap: the product cannot be formed in place");
-  }
+  sparse::require_spmv_vectors(exec, a.rows, a.cols, a.value_type, x, y);
   const sparse::factor scale = sparse::factor_of(alpha, a.value_type, "alpha");
   const sparse::factor kept = sparse::factor_of(beta, a.value_type, "beta");
   const any_csr_view matrix = sparse::checked(exec, a);

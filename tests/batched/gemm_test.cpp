@@ -151,7 +151,7 @@ TEST_P(batched_gemm, refuses_what_it_cannot_do) {
   constexpr error_kind bad = error_kind::invalid_argument;
   EXPECT_THAT(product(a.in(), c.out()),
               fails_with(bad, "op(A), 2 matrices of 3 x 4, by op(B), 2 matrices of 3 x 3"));
-  EXPECT_THAT(product(changed(square.in(), [](auto& it) { it.count = 1; }), c.out()),
+  EXPECT_THAT(product(square.in(), changed(c.out(), [](auto& it) { it.count = 1; })),
               fails_with(bad, "1 matrix of"));
   EXPECT_THAT(product(c.in(), c.out()), fails_with(bad, "C overlaps A"));
   EXPECT_THAT(product(square.in(), changed(c.out(), [](auto& it) { it.batch_stride = 8; })),
@@ -161,6 +161,53 @@ TEST_P(batched_gemm, refuses_what_it_cannot_do) {
               fails_with(error_kind::invalid_type, "C holds f32, but must hold f64"));
   EXPECT_THAT(product(changed(square.in(), [](auto& it) { it.value_type = type_id::int64; }), c.out()),
               fails_with(error_kind::invalid_type, "not i64"));
+}
+
+TEST_P(batched_gemm, broadcasts_under_two_indices) {
+  constexpr type_id type = type_id::float64;
+  using counts = std::array<std::int64_t, 2>;
+  const auto grid_of = []<class Void>(batched::basic_batch_view<Void> batch, counts shape) {
+    batch.count = shape[1];
+    return batched::detail::batch_grid<Void>{batch, shape[0], shape[1] * batch.batch_stride};
+  };
+  for (const counts whole : {counts{2, 5}, {5, 2}, {0, 3}}) {
+    for (int ones = 0; ones < 16; ++ones) {
+      const auto shape_at = [&](int bit) {
+        return counts{(ones & bit) != 0 ? 1 : whole[0], (ones & 2 * bit) != 0 ? 1 : whole[1]};
+      };
+      const counts left = shape_at(1);
+      const counts right = shape_at(4);
+      const auto a = random_batch(10, 3, 4, type);
+      const auto b = random_batch(10, 2, 4, type);
+      auto expected = random_batch(10, 3, 2, type);
+      const held_batch c{exec(), expected, type};
+      batched::detail::gemm_on_grids(
+          exec(), op::none, op::transpose, 1, grid_of(held_batch{exec(), a, type}.in(), left),
+          grid_of(held_batch{exec(), b, type}.in(), right), 1, grid_of(c.out(), whole));
+      for (std::int64_t at = 0; at < whole[0] * whole[1]; ++at) {
+        const auto in = [&](counts shape) { return (at / whole[1] % shape[0] * shape[1]) + (at % shape[1]); };
+        expected[at] = expected[at] + (a[in(left)] * applied(op::transpose, b[in(right)]));
+      }
+      EXPECT_LE(error_of(c.fetch(), expected), tolerance_of(type)) << ones;
+    }
+  }
+}
+
+TEST(batched_gemm_on_views, takes_rank_4_beside_rank_3) {
+  const cpu_executor cpu;
+  std::array<double, 12> numbers{1, 2, 3, 10, 100};
+  const view<double, 4> a{numbers.data(), 3, 1, 1, 1};
+  const view<double, 3> b{&numbers[3], 2, 1, 1};
+  const auto into = [&](int first, int outer) {
+    return [=, &numbers] {
+      batched::gemm(cpu, op::none, op::none, 1, a, b, 0, view<double, 4>{&numbers[first], outer, 2, 1, 1});
+    };
+  };
+  into(6, 3)();
+  EXPECT_THAT(numbers, testing::ElementsAre(1, 2, 3, 10, 100, 0, 10, 100, 20, 200, 30, 300));
+  EXPECT_THAT(into(4, 3), fails_with(error_kind::invalid_argument, "C overlaps B"));
+  EXPECT_THAT(into(6, 2),
+              fails_with(error_kind::invalid_argument, "the 3 x 1 matrices of A to the 2 x 2 of C"));
 }
 
 TEST(batched_gemm_on_views, takes_each_rank_and_parts_of_one_array) {

@@ -1,7 +1,9 @@
 #include <rowmill/batched/line_solver.hpp>
 
+#include "batched/kernels.hpp"
 #include "batched/line_steps.hpp"
 #include "batched/systems.hpp"
+#include "core/dispatch.hpp"
 #include "support/brief.hpp"
 #include "support/errors.hpp"
 #include "support/executors.hpp"
@@ -58,9 +60,37 @@ TEST_P(lines, match_a_dense_solve_on_37_large_lines) {
 
 TEST_P(lines, take_every_type_and_block_size) {
   for (const type_id type : floating_types) {
-    for (const std::int64_t size : {1, 2, 3, 4, 5, 6, 7, 8, 9, 16, 17, 33}) {
-      if (is_brief() && (type != type_id::float32 || size % 8 != 1)) continue;
+    for (const std::int64_t size : {1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 13, 16, 17, 24, 32, 33}) {
+      if (is_brief() && (type != type_id::float32 || size % 8 != 1) &&
+          (type != type_id::float64 || size != 16))
+        continue;
       expect_exact_solve(exec(), {type, size, {3, 1, 0, 4, 2, 2, 1, 1, 3, 5}}, 1 + (size % 3));
+    }
+  }
+}
+
+// A fault in the fast factorisation would otherwise hide behind the pivoted one.
+TEST_P(lines, that_are_dominant_raise_no_doubt) {
+  for (const type_id type : floating_types) {
+    for (const std::int64_t size : {1, 4, 9, 11, 14, 16, 17, 24, 29, 32}) {
+      auto diagonal = random_batch(15, size, size, type);
+      for (dense& block : diagonal) {
+        for (std::int64_t at = 0; at < size; ++at)
+          block(at, (at + 1) % size) = 8.0 * static_cast<double>(size);
+      }
+      const held_batch beside{exec(), random_batch(15, size, size, type), type};
+      const held_batch heavy{exec(), diagonal, type, every_layout[size % 2]};
+      dispatch_executor(exec(), [&](const auto& on) {
+        batched::line_layout layout{size, batched::pack_width(on, size, type), 5, 3};
+        layout.steps = 3 * layout.packs();
+        const buffer factors{on, (3 * layout.steps * layout.width * size * size) + batched::cache_line_slack,
+                             size_of(type)};
+        const array<int, 1, typename std::decay_t<decltype(on)>::memory_space> notes{on, 64};
+        batched::factor_lines(on, layout, {beside.in(), heavy.in(), beside.in()},
+                              batched::aligned_in(factors),
+                              {notes.data(), reinterpret_cast<bool*>(notes.data() + 1)});
+        EXPECT_EQ(create_mirror_view_and_copy(on, notes)(0), 0) << name_of(type) << " blocks of " << size;
+      });
     }
   }
 }

@@ -114,6 +114,19 @@ TEST_P(batched_lu, tells_a_singular_chain_from_one_that_is_held_weakly) {
   }
 }
 
+TEST_P(batched_lu, solves_many_systems_with_one_matrix) {
+  constexpr type_id type = type_id::complex128;
+  const dense matrix = random_dense(4, 4, type);
+  const held_batch a{exec(), {matrix}, type};
+  const held_batch pivots{exec(), {dense{4, 1}}, type_id::int32};
+  auto expected = random_batch(9, 4, 2, type);
+  const held_batch b{exec(), expected, type};
+  batched::lu(exec(), a.out(), pivots.out());
+  batched::lu_solve(exec(), op::none, a.in(), pivots.in(), b.out());
+  for (dense& each : expected) each = solve(matrix, each);
+  EXPECT_LE(error_of(b.fetch(), expected), 1e-10);
+}
+
 TEST_P(batched_lu, refuses_bad_pivots_and_shapes) {
   const dense identity{2, 2, {1, 0, 0, 1}};
   const held_batch a{exec(), {identity, identity}, type_id::float64};

@@ -43,7 +43,8 @@ ROWMILL_TEST_ON_EACH_EXECUTOR(tridiagonal);
 TEST_P(tridiagonal, leaves_no_residual) {
   std::size_t turn = 0;
   for (const type_id type : floating_types) {
-    for (const auto& [size, count, length] : {std::array{1, 37, 6}, {1, 3, 1}, {5, 13, 4}, {33, 2, 3}}) {
+    for (const auto& [size, count, length] :
+         {std::array{1, 37, 6}, {1, 3, 1}, {5, 13, 4}, {33, 2, 3}, {10, 4, 3}, {16, 3, 3}, {21, 2, 2}}) {
       const batch_layout layout = every_layout[++turn % every_layout.size()];
       const plain_systems systems{type, size, std::size_t(count), std::size_t(length)};
       const held_batch lower{exec(), systems.lower, type, layout};
@@ -68,6 +69,55 @@ TEST_P(tridiagonal, leaves_no_residual) {
       EXPECT_LE(error_of(x.fetch(), rhs), tolerance_of(type)) << name_of(type) << " blocks of " << size;
     }
   }
+}
+
+TEST_P(tridiagonal, solves_scalar_lines_of_any_length) {
+  std::size_t turn = 0;
+  for (const type_id type : floating_types) {
+    for (const auto& [count, length] : {std::array{1, 1}, {70, 3}, {33, 8}, {32, 17}, {3, 37}}) {
+      plain_systems systems{type, 1, std::size_t(count), std::size_t(length)};
+      // A zero pivot in the last line, which then needs a swap of rows.
+      if (++turn % 3 == 0 && length > 1) {
+        systems.diagonal[(count - 1) * length] = dense{1, 1};
+        systems.upper[(count - 1) * length] = systems.lower[((count - 1) * length) + 1] = dense{1, 1, {4}};
+      }
+      const batch_layout layout = every_layout[turn % every_layout.size()];
+      const auto rhs = random_batch(count * length, 1, 1, type);
+      const held_batch y{exec(), rhs, type, layout};
+      batched::solve_tridiagonal(exec(), length, held_batch{exec(), systems.lower, type, layout}.in(),
+                                 held_batch{exec(), systems.diagonal, type}.in(),
+                                 held_batch{exec(), systems.upper, type, layout}.in(), y.in(), y.out());
+      const auto found = y.fetch();
+      std::vector<dense> product;
+      for (int row = 0; row < count * length; ++row) {
+        dense& sum = product.emplace_back(systems.diagonal[row] * found[row]);
+        if (row % length > 0) sum = sum + (systems.lower[row] * found[row - 1]);
+        if (row % length < length - 1) sum = sum + (systems.upper[row] * found[row + 1]);
+      }
+      EXPECT_LE(error_of(product, rhs), tolerance_of(type)) << name_of(type) << " lines of " << length;
+    }
+  }
+}
+
+TEST_P(tridiagonal, takes_constant_scalars_and_leaves_the_solution_if_a_line_is_singular) {
+  constexpr type_id type = type_id::float64;
+  const held_batch beside{exec(), {dense{1, 1, {-1}}}, type};
+  std::vector<dense> diagonal(80, dense{1, 1, {2}});
+  const held_batch y{exec(), diagonal, type};
+  batched::solve_tridiagonal(exec(), 2, beside.in(), held_batch{exec(), {diagonal[0]}, type}.in(),
+                             beside.in(), y.in(), y.out());
+  EXPECT_LE(error_of(y.fetch(), diagonal), tolerance_of(type));
+
+  const auto before = y.fetch();
+  diagonal[78] = diagonal[79] = dense{1, 1, {1}};
+  diagonal[0] = dense{1, 1, {9}};
+  const held_batch singular{exec(), diagonal, type};
+  EXPECT_THAT(
+      [&] {
+        batched::solve_tridiagonal(exec(), 2, beside.in(), singular.in(), beside.in(), y.in(), y.out());
+      },
+      fails_with(error_kind::invalid_argument, "in line 39 is singular"));
+  EXPECT_EQ(error_of(y.fetch(), before), 0);
 }
 
 TEST_P(tridiagonal, names_a_singular_block_and_refuses_bad_shapes) {

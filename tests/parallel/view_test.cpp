@@ -58,6 +58,37 @@ ROWMILL_KERNEL_TEST(views_follow_their_layouts) {
   EXPECT_STREQ(element.label(), "counting");
 }
 
+static_assert(std::is_same_v<default_executor, tested_executor> && std::is_same_v<default_memory, space>);
+
+ROWMILL_KERNEL_TEST(views_and_ranges_have_four_indices) {
+  const auto by_rows = counting(2, 3, 4, 5);
+  const tested_array<int, 4, column_major> by_columns{exec, 2, 3, 4, 5};
+  deep_copy(exec, by_columns, by_rows);
+  const std::vector<int> turned = elements_of(by_columns);
+  for (int at = 0; at < 120; ++at)
+    EXPECT_EQ(turned[at], (at % 2 * 60) + (at / 2 % 3 * 20) + (at / 6 % 4 * 5) + (at / 24));
+
+  const auto rows = by_rows.view();
+  const auto columns = by_columns.view();
+  int64_t agreeing = 0;
+  parallel_scan(
+      md_range_policy{exec, {0, 0, 0, -1}, {2, 3, 4, 4}},
+      ROWMILL_LAMBDA(int64_t i, int64_t j, int64_t k, int64_t l, int64_t& before, bool final) {
+        if (final) rows(i, j, k, l + 1) += columns(i, j, k, l + 1) - (2 * static_cast<int>(before));
+        ++before;
+      },
+      agreeing);
+  EXPECT_EQ(agreeing, rows.size());
+  EXPECT_EQ(elements_of(by_rows), std::vector<int>(120, 0));
+
+  deep_copy(exec, subview(rows, all, slice{1, 3}, slice{0, 3}, slice{2, 4}), 1);
+  EXPECT_THAT([&] { deep_copy(exec, rows, subview(columns, all, all, all, slice{0, 4})); },
+              fails_with(error_kind::invalid_argument, "2 x 3 x 4 x 4"));
+  std::vector<int> host(120);
+  deep_copy(exec, view<int, 4, host_memory, column_major>{host.data(), 2, 3, 4, 5}, rows);
+  for (int at = 0; at < 120; ++at) EXPECT_EQ(host[at], at / 2 % 3 > 0 && at / 6 % 4 < 3 && at / 48 == 1);
+}
+
 ROWMILL_KERNEL_TEST(arrays_start_as_zeros_and_move_out_empty) {
   counting(50, 2);
   tested_array<int, 2> first{exec, "first", 50, 2};

@@ -52,6 +52,43 @@ def test_gemm_updates_c_in_place_with_any_strides(device):
     assert_close(gemm(a, b, np.full((8, 3, 2), np.nan), device=device), a @ b)
 
 
+BROADCASTS = [
+    ((2, 3), (3, 4)),
+    ((3,), (3,)),
+    ((3,), (5, 3, 4)),
+    ((6, 5, 2, 3), (3,)),
+    ((1, 2, 3), (5, 3, 4)),
+    ((6, 1, 2, 3), (5, 3, 4)),
+    ((2, 6, 5, 2, 3), (6, 1, 3, 4)),
+    ((0, 1, 2, 3), (5, 3, 4)),
+    ((1, 2, 3), (0, 3, 4)),
+]
+
+
+@pytest.mark.parametrize(("left", "right"), BROADCASTS)
+def test_gemm_broadcasts_as_matmul_does(device, left, right):
+    a, b = random(left, np.complex128), random(right)
+    expected = np.asarray(a @ b)
+    assert_close(gemm(a, b, device=device), expected)
+    turned = [x.mT.conj() if x.ndim > 1 else x.conj() for x in (a, b)]
+    flags = dict.fromkeys(["transpose_a", "transpose_b", "conjugate_a"], True)
+    assert_close(gemm(*turned, device=device, **flags), expected)
+    for order in "CF":
+        c = np.ones(expected.shape, complex, order)
+        assert gemm(a, b, c, beta=2, device=device) is c
+        assert_close(c, np.asarray(expected + 2))
+
+
+def test_solve_tridiagonal_broadcasts(device):
+    beside, diagonal, rhs = np.full((1, 1), -1.0), 3 + random((1, 9)), random((40, 9))
+    matrix = np.diag(diagonal[0]) - np.eye(9, k=1) - np.eye(9, k=-1)
+    assert_close(
+        solve_tridiagonal(beside, diagonal, beside, rhs, device=device), np.linalg.solve(matrix, rhs.T).T
+    )
+    blocks, zero, rhs = random((5, 1, 3, 3)) + 4 * np.eye(3), np.zeros((1, 1, 3, 3)), random((1, 4, 3, 2))
+    assert_close(solve_tridiagonal(zero, blocks, zero, rhs, device=device), np.linalg.solve(blocks, rhs))
+
+
 def test_gemm_promotes_and_takes_empty_extents(device):
     ones = np.ones((2, 2, 2), np.float32)
     assert_close(gemm(ones.astype(int), ones.astype(bool), device=device), np.full((2, 2, 2), 2.0))
@@ -66,8 +103,8 @@ def test_gemm_refuses_what_it_cannot_do():
     a = random((2, 3, 3))
     for arguments, options, kind, text in [
         ((a, a[:, :2]), {}, ValueError, "2 matrices of 2 x 3"),
-        ((a, a[:1]), {}, ValueError, "1 matrix of 3 x 3"),
-        ((a[0], a[0]), {}, ValueError, r"must be \(batch, m, k\)"),
+        ((a, np.ones((3, 3, 3))), {}, ValueError, "do not broadcast"),
+        ((a, np.ones(())), {}, ValueError, r"must be \(..., m, k\)"),
         ((a, a, a), {}, ValueError, "C overlaps A"),
         ((a, a), {"beta": 1}, ValueError, "beta needs c"),
         ((a, a, a[:1].copy()), {}, ValueError, r"c has \(1, 3, 3\)"),
@@ -273,6 +310,17 @@ def check_library(there, back, matrix_of):
     solver = LineSolver(matrix_of(matrix), there(lines))
     solver.factor(matrix_of(matrix))
     assert_close(matrix @ back(solver.apply(there(x), sweeps=20, report_norms=False).y), x)
+    for left, right in BROADCASTS:
+        first, second = random(left), random(right)
+        expected = np.asarray(first @ second)
+        assert_close(back(gemm(there(first), there(second))), expected)
+        if expected.ndim > 3:
+            c = there(np.ones(expected.swapaxes(0, 1).shape)).swapaxes(0, 1)
+            assert_close(back(gemm(there(first), there(second), c, beta=1)), expected + 1)
+    ones = np.ones((1, 1))
+    assert_close(
+        back(solve_tridiagonal(*map(there, (ones, 3 * ones, ones, np.full((4, 2), 4.0))))), np.ones((4, 2))
+    )
     return solver, matrix, x
 
 

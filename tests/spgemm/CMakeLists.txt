@@ -27,4 +27,5 @@ rowmill_add_tests(plans_tests
   calls/plan_capture_gpu_test.cu calls/plan_memory_test.cpp calls/plan_test.cpp calls/triple_test.cpp)
 
 rowmill_add_tests(bsr_tests
-  calls/block_matrices.cpp calls/bsr_memory_test.cpp calls/bsr_multiply_test.cpp calls/bsr_plan_test.cpp)
+  calls/block_matrices.cpp calls/bsr_memory_test.cpp calls/bsr_multiply_test.cpp calls/bsr_plan_test.cpp
+  calls/bsr_algebra_test.cpp)

@@ -1,9 +1,12 @@
+#include <rowmill/sparse/add.hpp>
 #include <rowmill/sparse/dense_operands.hpp>
 #include <rowmill/sparse/elementwise.hpp>
 #include <rowmill/sparse/gradients.hpp>
 #include <rowmill/sparse/reduce.hpp>
 #include <rowmill/sparse/select_entries.hpp>
+#include <rowmill/sparse/spmv.hpp>
 #include <rowmill/sparse/stack.hpp>
+#include <rowmill/sparse/transpose.hpp>
 
 #include <array>
 
@@ -62,6 +65,14 @@ void pass_gradients_back(samples& s) {
   s.out.add(values_at(s.exec, s.narrow, s.a));
 }
 
+void multiply_blocks_by_vectors(samples& s) {
+  const std::int64_t rows = s.tridiagonal.view().rows();
+  const buffer y = s.zeros(rows);
+  spmv(s.exec, 2, s.tridiagonal, {rows, 1, s.numbers.data(), 2, 1, type_id::float64, s.exec.memory()}, 0,
+       {rows, 1, y.data(), 1, 1, type_id::float64, s.exec.memory()});
+  s.out.add(y);
+}
+
 }  // namespace
 
 std::vector<operation> algebra_operations() {
@@ -74,6 +85,9 @@ std::vector<operation> algebra_operations() {
        [](samples& s) { s.out.add(select_entries(s.exec, s.narrow, {.mask = s.a, .top_k = 2})); }},
       {"a dense operand", multiply_by_dense},
       {"sampled", sample_entries},
+      {"add and transpose of blocks",
+       [](samples& s) { s.out.add(add(s.exec, 2, s.tridiagonal, 3, transpose(s.exec, s.tridiagonal))); }},
+      {"spmv of blocks", multiply_blocks_by_vectors, false},
       {"gradients", pass_gradients_back},
   };
 }

@@ -48,10 +48,10 @@ constexpr std::int64_t batch_doubles = samples::size * samples::block_size;
 /// A copy that crosses layouts, and memories where there are two; and a fill.
 void copy_views(samples& s) {
   std::array<double, 12> numbers{1, 2, 3, 4, 5, 6, 7, 8, 9};
-  const detail::untyped_view on_host{numbers.data(), {3, 2, 1}, {32, 16, 8}, memory_kind::host};
+  const detail::untyped_view on_host{numbers.data(), {3, 2, 1, 1}, {32, 16, 8}, memory_kind::host};
   written(s, 24, [&](const buffer& to) {
-    const detail::untyped_view all{to.data(), {24, 1, 1}, {8, 8, 8}, s.exec.memory()};
-    const detail::untyped_view spread{to.data(), {3, 2, 1}, {16, 96, 8}, s.exec.memory()};
+    const detail::untyped_view all{to.data(), {24, 1, 1, 1}, {8, 8, 8}, s.exec.memory()};
+    const detail::untyped_view spread{to.data(), {3, 2, 1, 1}, {16, 96, 8}, s.exec.memory()};
     detail::fill_elements(s.exec, all, &numbers[4], sizeof(double));
     detail::copy_elements(s.exec, spread, on_host, sizeof(double));
   });

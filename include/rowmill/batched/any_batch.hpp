@@ -30,9 +30,9 @@ namespace detail {
 
 /// A view or an array in the executor's memory. Its first index counts the batch, and the other 0, 1 or 2
 /// make each operand an element, a column or a matrix.
-template <class T, class Executor>
+template <class T, class Executor, int MaxRank = 3>
 concept batch_on = viewable<T> && executor_for<Executor, typename view_type_of<T>::memory_space> &&
-                   view_type_of<T>::rank > 0;
+                   view_type_of<T>::rank > 0 && view_type_of<T>::rank <= MaxRank;
 
 template <class Void, class Batch>
 basic_batch_view<Void> erase_batch(const Batch& batch) {
@@ -42,6 +42,29 @@ basic_batch_view<Void> erase_batch(const Batch& batch) {
       elements.extent(0),      elements.extent(1), elements.extent(2), elements.data(),
       elements.stride(0),      elements.stride(1), elements.stride(2), type_id_of<typename view::value_type>,
       view::memory_space::kind};
+}
+
+/// Matrices under two indices, as a view of rank 4 holds them: `count` batches, `stride` elements apart.
+template <class Void>
+struct batch_grid {
+  basic_batch_view<Void> first;
+  std::int64_t count = 1;
+  std::int64_t stride = 0;
+};
+
+template <class Void, class Batch>
+batch_grid<Void> erase_grid(const Batch& batch) {
+  using view = view_type_of<Batch>;
+  if constexpr (view::rank < 4) {
+    return {erase_batch<Void>(batch)};
+  } else {
+    const view elements = view_of(batch);
+    return {{elements.extent(1), elements.extent(2), elements.extent(3), elements.data(), elements.stride(1),
+             elements.stride(2), elements.stride(3), type_id_of<typename view::value_type>,
+             view::memory_space::kind},
+            elements.extent(0),
+            elements.stride(0)};
+  }
 }
 
 }  // namespace detail

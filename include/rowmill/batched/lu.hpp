@@ -17,7 +17,8 @@ void lu(const Executor& exec, const A& a, const Pivots& pivots) {
 }
 
 /// Overwrites each B with op(A)⁻¹·B, given what `lu` left of a square A. Factors that cannot be divided by
-/// and pivots out of range leave their B as it was, and the first of them is an error.
+/// and pivots out of range leave their B as it was, and the first of them is an error. One A serves any
+/// number of B.
 void lu_solve(const any_executor& exec, op op_a, const any_batch_view& factors, const any_batch_view& pivots,
               const any_mutable_batch_view& b);
 

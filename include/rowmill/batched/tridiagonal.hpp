@@ -12,7 +12,7 @@ namespace rowmill::batched {
 /// a line's first lower block and last upper block are never read. `rhs` and `solution` have a column for
 /// each right-hand side, and may be the very same. Lines that need it are solved with pivoting between
 /// their rows. One that is singular to working precision is an error that names it, and leaves `solution`
-/// alone.
+/// alone. A batch of one block serves every row.
 void solve_tridiagonal(const any_executor& exec, std::int64_t length, const any_batch_view& lower,
                        const any_batch_view& diagonal, const any_batch_view& upper, const any_batch_view& rhs,
                        const any_mutable_batch_view& solution);

@@ -12,11 +12,11 @@
 namespace rowmill {
 namespace detail {
 
-/// A view of any type, padded to rank 3.
+/// A view of any type, padded to the largest rank.
 struct untyped_view {
   const void* data = nullptr;
-  extents<3> shape{1, 1, 1};
-  extents<3> strides{};  ///< In bytes.
+  extents<max_rank> shape{1, 1, 1, 1};
+  extents<max_rank> strides{};  ///< In bytes.
   memory_kind memory = memory_kind::host;
   int rank = 0;
   const char* label = nullptr;
@@ -47,7 +47,7 @@ using view_type_of = decltype(view_of(std::declval<const T&>()));
 template <class View>
 untyped_view without_type(const View& elements) {
   untyped_view result{elements.data(), {}, {}, View::memory_space::kind, View::rank, elements.label()};
-  for (int dimension = 0; dimension < 3; ++dimension) {
+  for (int dimension = 0; dimension < max_rank; ++dimension) {
     result.shape[dimension] = elements.extent(dimension);
     result.strides[dimension] = elements.stride(dimension) * std::int64_t{sizeof(*elements.data())};
   }

@@ -20,14 +20,17 @@ struct column_major {};
 /// Each index has a stride of its own.
 struct strided {};
 
+/// The most indices of a view, an array or a range.
+inline constexpr int max_rank = 4;
+
 /// One number for each dimension.
 template <int Rank>
 using extents = std::array<std::int64_t, static_cast<std::size_t>(Rank)>;
 
-/// Elements of type `T`, which may be const, under 0 to 3 indices.
+/// Elements of type `T`, which may be const, under 0 to 4 indices.
 template <class T, int Rank = 1, class Space = host_memory, class Layout = row_major>
 class view {
-  static_assert(0 <= Rank && Rank <= 3, "a view has 0 to 3 indices");
+  static_assert(0 <= Rank && Rank <= max_rank, "a view has 0 to 4 indices");
   static constexpr bool has_strides = std::is_same_v<Layout, strided>;
 
  public:
@@ -83,13 +86,17 @@ class view {
     if constexpr (has_strides && Rank > 0) {
       return strides_[dimension];
     } else if constexpr (std::is_same_v<Layout, row_major>) {
-      return (dimension < 1 ? extent(1) : 1) * (dimension < 2 ? extent(2) : 1);
+      return (dimension < 1 ? extent(1) : 1) * (dimension < 2 ? extent(2) : 1) *
+             (dimension < 3 ? extent(3) : 1);
     } else {
-      return (dimension > 0 ? extent(0) : 1) * (dimension > 1 ? extent(1) : 1);
+      return (dimension > 0 ? extent(0) : 1) * (dimension > 1 ? extent(1) : 1) *
+             (Rank > 3 && dimension > 2 ? extent(2) : 1);
     }
   }
 
-  [[nodiscard]] ROWMILL_FUNCTION std::int64_t size() const { return extent(0) * extent(1) * extent(2); }
+  [[nodiscard]] ROWMILL_FUNCTION std::int64_t size() const {
+    return extent(0) * extent(1) * extent(2) * extent(3);
+  }
 
   /// The name that errors use, or null. The text is on the host.
   [[nodiscard]] ROWMILL_FUNCTION const char* label() const { return label_; }

@@ -3,6 +3,7 @@
 
 #include <rowmill/core/array.hpp>
 #include <rowmill/core/copy.hpp>
+#include <rowmill/core/default_executor.hpp>
 #include <rowmill/core/subview.hpp>
 #include <rowmill/parallel/atomic.hpp>
 #include <rowmill/parallel/random.hpp>

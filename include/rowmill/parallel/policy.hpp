@@ -83,10 +83,10 @@ class range_policy : public detail::policy_base<range_policy<Executor>, Executor
   detail::index_box<1> indices_;
 };
 
-/// Two or three indices: `md_range_policy{exec, {0, 0}, {rows, cols}}`. The last runs fastest.
+/// Two to four indices: `md_range_policy{exec, {0, 0}, {rows, cols}}`. The last runs fastest.
 template <executor Executor, int Rank>
 class md_range_policy : public detail::policy_base<md_range_policy<Executor, Rank>, Executor> {
-  static_assert(Rank == 2 || Rank == 3, "a multi-dimensional range has 2 or 3 indices");
+  static_assert(2 <= Rank && Rank <= max_rank, "a multi-dimensional range has 2 to 4 indices");
 
  public:
   // NOLINTNEXTLINE(*-avoid-c-arrays): only a built-in array lets braces give the rank.

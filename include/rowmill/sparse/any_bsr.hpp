@@ -37,6 +37,17 @@ struct any_bsr_arrays {
 /// Owns a block matrix. Its pattern never changes.
 class any_bsr {
  public:
+  /// Empty: 0 x 0, with no arrays, to be assigned later.
+  any_bsr() = default;
+
+  /// The same, with the types of an empty CSR matrix.
+  static any_bsr empty_like(const any_csr_view& types) noexcept {
+    any_bsr result;
+    result.arrays_.graph = {{.column_type = types.column_type, .memory = types.memory}, structure::unchecked};
+    result.arrays_.value_type = types.value_type;
+    return result;
+  }
+
   /// Refuses values that are not exactly one block for each entry.
   explicit any_bsr(any_bsr_arrays&& arrays);
 

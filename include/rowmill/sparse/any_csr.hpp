@@ -69,6 +69,9 @@ struct any_csr_arrays {
 /// Owns a matrix, or a graph. Its pattern never changes, so what is known of it stays true.
 class any_csr {
  public:
+  /// Empty: 0 x 0, with no arrays, to be assigned later.
+  any_csr() = default;
+
   /// Takes the caller's word for `known`.
   any_csr(any_csr_arrays arrays, structure known) noexcept : arrays_{std::move(arrays)}, known_{known} {}
 
@@ -82,7 +85,7 @@ class any_csr {
 
  private:
   any_csr_arrays arrays_;
-  structure known_;
+  structure known_ = structure::unchecked;
 };
 
 /// Copies a matrix into the executor's memory, with int64 offsets. An unchecked one is checked.

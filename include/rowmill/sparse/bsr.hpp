@@ -62,6 +62,10 @@ class bsr_matrix {
   using column_type = Index;
   using memory_space = Space;
 
+  /// Empty: 0 x 0, with no arrays, to be assigned later. Calls refuse it until then.
+  bsr_matrix()
+      : matrix_{any_bsr::empty_like(detail::empty_csr(type_id_of<Value>, type_id_of<Index>, Space::kind))} {}
+
   /// Gives a matrix its static types. If it has others, that is an error, and `matrix` is left as it was.
   explicit bsr_matrix(any_bsr&& matrix) : matrix_{std::move(with_types(matrix))} {}
 
@@ -70,6 +74,7 @@ class bsr_matrix {
              std::int64_t block_width)
       : matrix_{with_values(array<Value, 3, Space>{exec, graph.nnz(), block_height, block_width}, graph)} {}
 
+  [[nodiscard]] bool is_allocated() const { return erased().graph.offsets != nullptr; }
   [[nodiscard]] std::int64_t block_height() const { return erased().block_height; }
   [[nodiscard]] std::int64_t block_width() const { return erased().block_width; }
 

@@ -81,10 +81,14 @@ class csr_matrix {
   using column_type = Index;
   using memory_space = Space;
 
+  /// Empty: 0 x 0, with no arrays, to be assigned later. Calls refuse it until then.
+  csr_matrix() : matrix_{detail::empty_csr(type_id_of<Value>, type_id_of<Index>, Space::kind)} {}
+
   /// Gives a matrix its static types. If it has others, that is an error, and `matrix` is left as it was.
   explicit csr_matrix(any_csr&& matrix)
       : matrix_{std::move(detail::with_types(matrix, type_id_of<Value>, type_id_of<Index>, Space::kind))} {}
 
+  [[nodiscard]] bool is_allocated() const { return erased().offsets != nullptr; }
   [[nodiscard]] std::int64_t rows() const { return erased().rows; }
   [[nodiscard]] std::int64_t cols() const { return erased().cols; }
   [[nodiscard]] std::int64_t nnz() const { return erased().nnz; }

@@ -42,7 +42,14 @@ class crs_graph_view {
                                   structure known = structure::unchecked)
       : cols_{cols}, offsets_{offsets}, columns_{columns}, known_{known} {}
 
-  [[nodiscard]] ROWMILL_FUNCTION std::int64_t rows() const { return offsets_.size() - 1; }
+  /// False for a view of nothing, or of an empty owner.
+  [[nodiscard]] ROWMILL_FUNCTION bool is_allocated() const {
+    return offsets_.data() != nullptr || offsets_.size() > 0;
+  }
+
+  [[nodiscard]] ROWMILL_FUNCTION std::int64_t rows() const {
+    return is_allocated() ? offsets_.size() - 1 : 0;
+  }
   [[nodiscard]] ROWMILL_FUNCTION std::int64_t cols() const { return cols_; }
   [[nodiscard]] ROWMILL_FUNCTION std::int64_t nnz() const { return columns_.size(); }
   [[nodiscard]] ROWMILL_FUNCTION auto offsets() const { return offsets_; }
@@ -92,9 +99,13 @@ inline any_csr& with_types(any_csr& matrix, type_id value_type, type_id column_t
 template <class Index, class Space>
 crs_graph_view<Index, Space> graph_of(const any_csr_view& owned) {
   return {owned.cols,
-          {static_cast<const std::int64_t*>(owned.offsets), owned.rows + 1},
+          {static_cast<const std::int64_t*>(owned.offsets), owned.offsets != nullptr ? owned.rows + 1 : 0},
           {static_cast<const Index*>(owned.columns), owned.nnz},
           owned.known};
+}
+
+inline any_csr empty_csr(type_id value_type, type_id column_type, memory_kind memory) noexcept {
+  return {{.column_type = column_type, .value_type = value_type, .memory = memory}, structure::unchecked};
 }
 
 /// Copies host arrays. With no `cols`, there is one more column than the largest entry.
@@ -131,6 +142,9 @@ class crs_graph {
   using column_type = Index;
   using memory_space = Space;
 
+  /// Empty: 0 x 0, with no arrays, to be assigned later. Calls refuse it until then.
+  crs_graph() : graph_{detail::empty_csr(type_id::none, type_id_of<Index>, Space::kind)} {}
+
   /// Copies a list of rows. With no `cols`, there is one more column than the largest entry.
   template <executor_for<Space> Executor>
   crs_graph(const Executor& exec, const std::vector<std::vector<Index>>& rows,
@@ -147,6 +161,7 @@ class crs_graph {
   explicit crs_graph(any_csr&& graph)
       : graph_{std::move(detail::with_types(graph, type_id::none, type_id_of<Index>, Space::kind))} {}
 
+  [[nodiscard]] bool is_allocated() const { return erased().offsets != nullptr; }
   [[nodiscard]] std::int64_t rows() const { return erased().rows; }
   [[nodiscard]] std::int64_t cols() const { return erased().cols; }
   [[nodiscard]] std::int64_t nnz() const { return erased().nnz; }

@@ -3,6 +3,7 @@
 
 #include <rowmill/core/any_scalar.hpp>
 #include <rowmill/sparse/any_csr.hpp>
+#include <rowmill/sparse/bsr.hpp>
 #include <rowmill/sparse/csr.hpp>
 #include <rowmill/sparse/dense.hpp>
 
@@ -15,7 +16,12 @@ namespace rowmill {
 void spmv(const any_executor& exec, const any_scalar& alpha, const any_csr_view& a, const any_dense_view& x,
           const any_scalar& beta, const any_mutable_dense_view& y);
 
-template <executor Executor, csr_on<Executor> A, detail::dense_on<Executor> X, detail::dense_on<Executor> Y>
+/// The same for a block matrix. x and y count numbers, not blocks.
+void spmv(const any_executor& exec, const any_scalar& alpha, const any_bsr_view& a, const any_dense_view& x,
+          const any_scalar& beta, const any_mutable_dense_view& y);
+
+template <executor Executor, class A, detail::dense_on<Executor> X, detail::dense_on<Executor> Y>
+  requires(csr_on<A, Executor> || bsr_on<A, Executor>)
 void spmv(const Executor& exec, const any_scalar& alpha, const A& a, const X& x, const any_scalar& beta,
           const Y& y) {
   spmv(any_executor{exec}, alpha, a.erased(), detail::erase_dense<const void>(x), beta,

@@ -3,6 +3,8 @@
 #include "batched/gpu/gemm.cuh"
 #include "batched/gpu/lines.cuh"
 #include "batched/gpu/register_factor.cuh"
+#include "batched/gpu/row_factor.cuh"
+#include "batched/gpu/thomas.cuh"
 #include "batched/portable_kernels.hpp"
 
 namespace rowmill::batched {
@@ -35,14 +37,33 @@ void factor_lines(const cuda_executor& exec, const line_layout& layout, const li
                   void* factors, const line_doubts& doubts) {
   dispatch_floating(blocks.diagonal.value_type, [&]<class Scalar>(std::type_identity<Scalar>) {
     const auto size = static_cast<int>(layout.block_size);
-    auto kernel = size == 1 ? &gpu::factor_scalar_packs<Scalar> : gpu::small_pack_kernel<Scalar>(size);
-    const std::int64_t row_values = size == 1           ? 1
-                                    : kernel != nullptr ? gpu::turning_columns(size)
-                                                        : gpu::work_pitch(size);
-    if (kernel == nullptr) kernel = &gpu::factor_packs<Scalar>;
-    const std::int64_t values = layout.width * layout.block_size * row_values;
-    gpu::launch_warps<Scalar>(exec, "factor lines", layout.packs(), values, kernel,
-                              factor_task<Scalar>{layout, blocks, factors, doubts});
+    auto kernel = size == 1 ? gpu::factor_kernel<Scalar>{&gpu::factor_scalar_packs<Scalar>, 1}
+                  : size <= gpu::largest_fixed_size ? gpu::small_pack_kernel<Scalar>(size)
+                                                    : gpu::row_pack_kernel<Scalar>(size);
+    if (kernel.function == nullptr)
+      kernel = {&gpu::factor_packs<Scalar>, layout.block_size * gpu::work_pitch(size)};
+    gpu::launch_warps<Scalar>(exec, "factor lines", layout.packs(), layout.width * kernel.line_values,
+                              kernel.function, factor_task<Scalar>{layout, blocks, factors, doubts});
+  });
+}
+
+bool solve_scalar_lines(const cuda_executor& exec, const line_layout& layout, const line_blocks& blocks,
+                        const line_update& update) {
+  return dispatch_floating(update.y.value_type, [&]<class Scalar>(std::type_identity<Scalar>) {
+    using given = typed_batch<const Scalar>;
+    using row = gpu::eliminated_row<Scalar>;
+    const buffer rows{exec, layout.steps * layout.width, sizeof(row)};
+    const array<int, 0, device_memory> any_doubt{exec};
+    gpu::launch_thomas<Scalar>(
+        exec, {layout.lines,
+               layout.longest,
+               {given{blocks.lower}, given{blocks.diagonal}, given{blocks.upper}, given{update.r}},
+               typed_batch<Scalar>{update.y},
+               static_cast<row*>(rows.data()),
+               any_doubt.data()});
+    int doubted = 0;
+    copy_bytes(exec, &doubted, memory_kind::host, any_doubt.data(), memory_kind::device, sizeof doubted);
+    return doubted == 0;
   });
 }
 

@@ -133,6 +133,12 @@ __device__ void for_each_task(const Walker& walker, std::int64_t tasks, const wa
   for (std::int64_t task = first; task < tasks; task += std::int64_t{gridDim.x} * warps) work(task, own);
 }
 
+template <class Scalar>
+struct factor_kernel {
+  void (*function)(factor_task<Scalar>, warp_room) = nullptr;
+  std::int64_t line_values = 0;  ///< The room that each line works in.
+};
+
 /// An odd pitch spreads the rows of the work matrix over the banks.
 ROWMILL_FUNCTION constexpr int work_pitch(int size) { return work_columns(size) | 1; }
 

@@ -1,4 +1,4 @@
-// The factorisation of line_factor.hpp for blocks whose columns fit in a lane's registers; through shared
+// The factorisation of line_factor.hpp for blocks of 2 to 8, in the lanes' registers; through shared
 // memory it would wait for that, and not for the device's. Each lane holds one column of S and one of U.
 // Gauss-Jordan elimination turns them into columns of S⁻¹ and W in place, with one shuffle for each
 // multiplier. Rows rotate through the registers, so the pivot's is always the first, and one short loop
@@ -189,27 +189,20 @@ __global__ void __launch_bounds__(max_line_warps* warp_size)
   });
 }
 
-/// The kernel of the least capacity that holds the size, or null.
-template <class Scalar, std::size_t Choice = 0>
-auto kernel_by_capacity(std::int64_t size) -> void (*)(factor_task<Scalar>, warp_room) {
-  if constexpr (Choice == column_capacities.size()) {
-    return nullptr;
-  } else if constexpr (constexpr int capacity = column_capacities[Choice]; !is_built<Scalar>(capacity)) {
-    return kernel_by_capacity<Scalar, Choice + 1>(size);
-  } else {
-    return size <= capacity ? &factor_small_packs<Scalar, capacity, int>
-                            : kernel_by_capacity<Scalar, Choice + 1>(size);
-  }
-}
-
-/// The same, unless the size has a kernel of its own. It is at least 2.
+/// For a size from 2 to `largest_fixed_size`. Doubles have a kernel for each; other types have two.
 template <class Scalar, int Size = 2>
-auto small_pack_kernel(std::int64_t size) -> void (*)(factor_task<Scalar>, warp_room) {
-  if constexpr (std::is_same_v<Scalar, double> && Size <= largest_fixed_size) {
-    return size == Size ? &factor_small_packs<Scalar, Size, detail::fixed<Size>>
-                        : small_pack_kernel<Scalar, Size + 1>(size);
+factor_kernel<Scalar> small_pack_kernel(int size) {
+  const int values = size * turning_columns(size);
+  if constexpr (!std::is_same_v<Scalar, double>) {
+    constexpr int half = largest_fixed_size / 2;
+    return {size <= half ? &factor_small_packs<Scalar, half, int>
+                         : &factor_small_packs<Scalar, largest_fixed_size, int>,
+            values};
   } else {
-    return kernel_by_capacity<Scalar>(size);
+    if constexpr (Size < largest_fixed_size) {
+      if (size != Size) return small_pack_kernel<Scalar, Size + 1>(size);
+    }
+    return {&factor_small_packs<Scalar, Size, detail::fixed<Size>>, values};
   }
 }
 

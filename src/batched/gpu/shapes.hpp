@@ -69,18 +69,30 @@ std::optional<gemm_shape> shape_gemm(const gemm_problem& problem, std::int64_t c
 /// Blocks of doubles up to this size have kernels of their own, whose loads all go out together.
 inline constexpr int largest_fixed_size = 8;
 
-/// For other blocks, the rows that a lane's registers hold while it factors. A block costs what the next of
-/// these does.
-inline constexpr std::array column_capacities{4, 8, 16, 32};
+/// For larger blocks, the length of the row that a lane's registers hold while it factors. A block costs what
+/// the next of these does. Each puts as many lines in a warp as the sizes that it serves.
+inline constexpr std::array row_capacities{10, 12, 16, 20, 24, 32};
 
-/// The largest column of reals fills the registers.
+/// A row of 256 bytes fills the registers. Only real types are worth the time to compile every capacity.
 template <class Scalar>
 constexpr bool is_built(int capacity) {
-  return (!std::is_same_v<Scalar, double> || capacity > largest_fixed_size) &&
-         (capacity <= 16 || std::is_floating_point_v<Scalar>);
+  return capacity * sizeof(Scalar) <= 256 &&
+         (capacity == 10 || capacity % 16 == 0 || std::is_floating_point_v<Scalar>);
 }
 
+/// The blocks of that kernel that share a multiprocessor's registers. One more would make them spill.
+constexpr int min_row_factor_blocks(std::size_t row_bytes) { return row_bytes > 128 ? 2 : 3; }
+
+/// What one prefetch of a block's row brings.
+inline constexpr int prefetched_bytes = 64;
+
 inline constexpr int max_line_warps = 4;
+
+/// The bytes of each line that the Thomas kernels move at a time: two sectors of memory.
+inline constexpr int thomas_tile_bytes = 64;
+
+/// Their warps that share a multiprocessor's registers, each with a tile on its way.
+inline constexpr int thomas_warps_a_multiprocessor = 16;
 
 /// The blocks of a substitution of fixed size that share a multiprocessor's registers. Left to itself, the
 /// compiler saves registers by spreading out loads that should go out together.

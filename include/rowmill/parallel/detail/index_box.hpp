@@ -48,6 +48,7 @@ struct index_box {
     if constexpr (Rank == 1) body(at[0], more...);
     if constexpr (Rank == 2) body(at[0], at[1], more...);
     if constexpr (Rank == 3) body(at[0], at[1], at[2], more...);
+    if constexpr (Rank == 4) body(at[0], at[1], at[2], at[3], more...);
   }
 #endif
 
@@ -61,6 +62,7 @@ struct index_box {
         if constexpr (Rank == 1) body(std::int64_t{index}, more...);
         if constexpr (Rank == 2) body(at[0], std::int64_t{index}, more...);
         if constexpr (Rank == 3) body(at[0], at[1], std::int64_t{index}, more...);
+        if constexpr (Rank == 4) body(at[0], at[1], at[2], std::int64_t{index}, more...);
       }
       first += count;
     }
