@@ -20,8 +20,14 @@ function(rowmill_add_program target name)
 endfunction()
 
 rowmill_add_program(rowmill_cli rowmill convert.cpp density_grid.cpp devices.cpp info.cpp main.cpp multiply.cpp
-  neighbours.cpp spy.cpp)
+  neighbours.cpp run.cpp spy.cpp)
 target_link_libraries(rowmill_cli PRIVATE PNG::PNG)
+include(GNUInstallDirs)
+file(RELATIVE_PATH libraries_from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+target_compile_definitions(rowmill_cli PRIVATE ROWMILL_LIBRARIES_FROM_PROGRAMS="${libraries_from_programs}")
+if(TARGET rowmill_cusparse)
+  add_dependencies(rowmill_cli rowmill_cusparse)
+endif()
 
 if(ROWMILL_MPI)
   rowmill_add_program(rowmill_mpi_cli rowmill-mpi ranks/main.cpp ranks/multiply.cpp)

@@ -305,6 +305,25 @@ void describe_spy(CLI::App& command, arguments& given) {
   });
 }
 
+void describe_run(CLI::App& command, arguments& given) {
+  command.add_flag("--report", given.report, "Say of each product whether it was taken over, or why not");
+  command.add_option("PROGRAM", given.program_words, "The program, and its own arguments")->type_name("");
+  command.callback([&] {
+    if (given.program_words.empty()) throw CLI::ValidationError{"no program given"};
+  });
+}
+
+/// Takes the program of `run` and its arguments off the words, so that they are not parsed. Returns how many
+/// are left.
+int split_off_program(int count, const char* const* words, arguments& given) {
+  if (count < 2 || std::string_view{words[1]} != "run") return count;
+  int own = 2;
+  while (own < count && words[own][0] == '-' && std::string_view{words[own]} != "--") ++own;
+  const bool has_separator = own < count && words[own][0] == '-';
+  given.program_words.assign(words + own + (has_separator ? 1 : 0), words + count);
+  return own;
+}
+
 struct command_entry {
   std::string_view name;
   const char* summary;
@@ -320,6 +339,7 @@ constexpr std::array known_commands{
     command_entry{"info", "Show a matrix's shape, entries, row lengths and symmetry", describe_info},
     command_entry{"convert", "Convert a file to .mtx, .mtx.gz, .npz, .npy, .tsv or .csv", describe_convert},
     command_entry{"spy", "Draw a matrix's pattern, in the terminal or as a PNG", describe_spy},
+    command_entry{"run", "Run a program, and compute its cuSPARSE SpGEMM calls with rowmill", describe_run},
     command_entry{"devices", "List what this build can run on here", add_json},
 };
 
@@ -360,7 +380,7 @@ int run_command(const program& offered, int count, const char* const* words) {
   CLI::App parser{offered.summary, offered.name};
   describe(offered, parser, given);
   try {
-    parser.parse(count, words);
+    parser.parse(split_off_program(count, words, given), words);
     assign_reading_flags(given);
   } catch (const CLI::Success& request) {
     std::ostringstream answer;

@@ -44,6 +44,8 @@ struct arguments {
   bool dry_run = false;
   bool compress = false;
   bool json = false;
+  std::vector<std::string> program_words;  ///< Of `run`: a program, and its arguments.
+  bool report = false;
 };
 
 void run_multiply(const arguments& given);
@@ -52,6 +54,7 @@ void run_search(const arguments& given);
 void run_info(const arguments& given);
 void run_convert(const arguments& given);
 void run_spy(const arguments& given);
+void run_program(const arguments& given);
 void run_devices(const arguments& given);
 
 inline constexpr int exit_failure = 1;

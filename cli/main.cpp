@@ -24,6 +24,7 @@ int main(int count, char** words) {
           {"info", run_info},
           {"convert", run_convert, "Example:\n  rowmill convert a.mtx.gz a.npz"},
           {"spy", run_spy},
+          {"run", run_program, "Example:\n  rowmill run --report python solver.py --levels 5"},
           {"devices", run_devices}}};
   return parse_and_run(offered, count, words);
 }

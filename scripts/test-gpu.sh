@@ -36,8 +36,8 @@ declare -A tour=(
   [spgemm_gpu_tests]='gpu_families.*'
   [spgemm_selective_tests]='pruning.leaves_few_pairs*:top_k_beside_filters.takes_r*:searches.*'
   [spgemm_options_tests]='scores.every_pass_in_strips*:scores.top_k_tells*:overflow.*:dense_product.tells*:dense_product.mirrors*'
-  [bsr_tests]='bsr_product.every_kernel*:bsr_product.two_to_the_forty*'
-  [batched_tests]='lines.take_every_type*:lines.stop_when*:pivoting.s*:*too_large_for_shared*:gpu_kernels.a_product_in_a_kernel*'
+  [bsr_tests]='bsr_product.every_kernel*:bsr_product.two_to_the_forty*:bsr_algebra.s*'
+  [batched_tests]='lines.take_every_type*:lines.stop_when*:tridiagonal.*scalar*:pivoting.s*:*too_large_for_shared*:gpu_kernels.a_product_in_a_kernel*'
   [parallel_tests]='gpu_kernels.scratch_is_shared*:gpu_kernels.a_league_can*:gpu_kernels.a_nested_result*'
   [c_tests]='cusparse_calls.square*:cusparse_calls.reach*'
   [mpi_tests]='*.sends_only*:*.the_transpose*:*.spmv*:*.a_partition_by_products*:*.a_sweep_sends*'
@@ -115,6 +115,10 @@ for program in "${programs[@]}"; do
     fi
   done
 done
+
+if asked plain && [[ -e $folder/librowmill_cusparse.so && -e $folder/rowmill ]]; then
+  ROWMILL_TEST_ALONE=1 ROWMILL_PROGRAM=$folder/rowmill "${PYTHON:-python3}" -m pytest -q -rs tests/preload || touch "$logs/failed"
+fi
 
 if [[ -e $logs/failed ]]; then
   echo "FAILED after $SECONDS s. The logs are in $logs." >&2

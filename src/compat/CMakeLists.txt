@@ -7,4 +7,5 @@ set_source_files_properties(kernels.cpp kernels.cu TARGET_DIRECTORY rowmill_c_ob
 if(ROWMILL_CUDA)
   target_sources(rowmill_c_objects PRIVATE kernels.cu)
   target_link_libraries(rowmill_c_objects PRIVATE CUDA::cudart_static)
+  add_subdirectory(preload)
 endif()

@@ -75,4 +75,37 @@ void kernels<Executor>::combine(const sparse::factor& alpha, const void* sums, c
   });
 }
 
+template <class Value>
+struct combine_by_pointer {
+  const Value* alpha;
+  const Value* sums;
+  const Value* beta;
+  Value* values;
+
+  ROWMILL_FUNCTION static sparse::typed_factor<Value> factor_at(const Value* scalar) {
+    const Value value = *scalar;
+    if constexpr (std::is_arithmetic_v<Value>) {
+      return {value, value == 1, value == 0};
+    } else {
+      return {value, value.real == 1 && value.imag == 0, value.real == 0 && value.imag == 0};
+    }
+  }
+
+  ROWMILL_FUNCTION void operator()(std::int64_t at) const {
+    const Value term = factor_at(alpha)(sums[at]);
+    const sparse::typed_factor<Value> weight = factor_at(beta);
+    values[at] = weight.is_zero ? term : plus(term, weight(values[at]));
+  }
+};
+
+template <class Executor>
+void kernels<Executor>::combine_by_pointers(const void* alpha, const void* sums, const void* beta,
+                                            void* values, type_id type, std::int64_t count) const {
+  dispatch_value(type, [&]<class Value>(std::type_identity<Value>) {
+    parallel_for(range_policy{exec, count},
+                 combine_by_pointer<Value>{static_cast<const Value*>(alpha), static_cast<const Value*>(sums),
+                                           static_cast<const Value*>(beta), static_cast<Value*>(values)});
+  });
+}
+
 }  // namespace rowmill::compat

@@ -30,6 +30,10 @@ struct kernels {
   /// values = α·sums + β·values. If β is 0, `values` is not read, and may be `sums`.
   void combine(const sparse::factor& alpha, const void* sums, const sparse::factor& beta, void* values,
                type_id type, std::int64_t count) const;
+
+  /// The same with factors in the executor's memory, which are read when the kernel runs.
+  void combine_by_pointers(const void* alpha, const void* sums, const void* beta, void* values, type_id type,
+                           std::int64_t count) const;
 };
 
 template <class Function>

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "compat/calls.hpp"
+#include "compat/kernels.hpp"
 #include "compat/results.hpp"
 
 namespace rowmill::compat {
@@ -44,6 +45,14 @@ void run_plan(const call& made, planned& kept, const void* alpha, const void* be
   };
   const any_values a = operand(made.prob.a, kept.a_entries, "A's values");
   const any_values b = operand(made.prob.b, kept.b_entries, "B's values");
+  if (made.handle.pointer_mode == CUSPARSE_POINTER_MODE_DEVICE && work.is_captured()) {
+    work.require_reachable(alpha, "alpha");
+    work.require_reachable(beta, "beta");
+    const buffer sums{exec, nnz, size_of(type)};
+    kept.plan.run(a, b, any_mutable_values{sums.data(), nnz, type, exec.memory()});
+    return with_kernels(
+        exec, [&](auto run) { run.combine_by_pointers(alpha, sums.data(), beta, c.values, type, nnz); });
+  }
   const sparse::factor scale = made.read_factor(alpha, "alpha");
   const sparse::factor weight = made.read_factor(beta, "beta");
 

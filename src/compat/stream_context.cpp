@@ -69,6 +69,16 @@ stream_context::stream_context() : exec_{cpu_executor{}} {
 #endif
 }
 
+bool stream_context::is_captured() const {
+#if ROWMILL_HAS_CUDA
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  if (stream_) gpu::check(cudaStreamIsCapturing(stream_.get(), &status), "describe a stream");
+  return status != cudaStreamCaptureStatusNone;
+#else
+  return stream_ != nullptr;  // There is none.
+#endif
+}
+
 void stream_context::require_reachable(const void* data, std::string_view what) const {
   require_pointer(data, what);
   if (exec_.cpu() != nullptr && faults(data)) {

@@ -23,6 +23,9 @@ class stream_context {
 
   [[nodiscard]] const any_executor& exec() const { return exec_; }
 
+  /// Whether a CUDA graph is capturing its work, which then cannot be waited for.
+  [[nodiscard]] bool is_captured() const;
+
   /// Refuses a null pointer, and one into memory that the executor cannot read.
   void require_reachable(const void* data, std::string_view what) const;
 
