@@ -160,7 +160,7 @@ cusparseStatus_t cusparseSpGEMM_getNumProducts(cusparseSpGEMMDescr_t product, in
     const auto& [work, prob, stage] = required(product, "the SpGEMM descriptor");
     std::int64_t& products = required(count, "the place for the count");
     if (const auto* known = std::get_if<held_product>(&stage)) {
-      products = known->size().products;
+      products = known->products();
     } else if (const auto* kept = std::get_if<planned>(&stage)) {
       products = kept->plan.size().products;
     } else if (std::holds_alternative<started>(stage)) {

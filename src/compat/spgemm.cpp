@@ -1,5 +1,5 @@
-// cusparseSpGEMM's calls. Estimating only notes the product, computing forms it, and copying writes it into
-// the caller's arrays.
+// cusparseSpGEMM's calls. Estimating only notes the product, computing counts or forms it, and copying writes
+// it into the caller's arrays.
 #include <utility>
 
 #include "compat/calls.hpp"
@@ -23,13 +23,14 @@ void compute(const call& made) {
   const stream_context& work = *made.product.stream_context;
   const statement& prob = made.prob;
   const operands given{work, prob.a, prob.b, prob.c.base, reading::values};
-  held_product held{work.exec(), given.a(), given.b(), prob.options()};
-  announce_entries(made.c, held.size().nnz);
+  held_product held{work.exec(), given.a(), given.b(), prob.options(),
+                    prob.c.base == CUSPARSE_INDEX_BASE_ZERO};
+  announce_entries(made.c, held.nnz());
   made.product.stage = std::move(held);
 }
 
 template <class Visit>
-void for_each_block(const held_product& held, const Visit& visit) {
+void for_each_block(held_product& held, const Visit& visit) {
   std::int64_t first_entry = 0;
   held.read([&](std::int64_t first_row, const any_csr_view& block) {
     visit(product_rows{block, first_row, first_entry});
@@ -37,17 +38,27 @@ void for_each_block(const held_product& held, const Visit& visit) {
   });
 }
 
+output_csr arrays_of(const any_executor& exec, const descriptor& c, std::int64_t nnz) {
+  return {any_mutable_values{c.offsets, c.rows + 1, type_of(c.offset_type), exec.memory()},
+          any_mutable_values{c.columns, nnz, type_of(c.column_type), exec.memory()},
+          any_mutable_values{c.values, nnz, type_of(c.value_type), exec.memory()}};
+}
+
 void copy(const call& made, const void* alpha, const void* beta) {
-  const auto* held = std::get_if<held_product>(&made.product.stage);
+  auto* held = std::get_if<held_product>(&made.product.stage);
   made.require_after(held != nullptr, "cusparseSpGEMM_compute");
   const splice order = made.enter();
   const stream_context& work = *made.product.stream_context;
   const any_executor& exec = work.exec();
   const descriptor& c = made.c;
-  require_pattern_room(work, c, held->size().nnz);
-  require_value_room(work, c, held->size().nnz);
+  require_pattern_room(work, c, held->nnz());
+  require_value_room(work, c, held->nnz());
   const sparse::factor scale = made.read_factor(alpha, "alpha");
   const sparse::factor weight = made.read_factor(beta, "beta");
+
+  if (weight.is_zero && c.offsets != nullptr && held->fill(arrays_of(exec, c, held->nnz()))) {
+    return write_values(exec, scale, {{.nnz = held->nnz(), .values = c.values}}, weight, c);
+  }
 
   const descriptor& at_compute = made.product.prob.c;
   if (!weight.is_zero && at_compute.nnz > 0 && at_compute.columns != nullptr && c.offsets != nullptr) {
