@@ -16,6 +16,10 @@
 #include "sparse/ordering.hpp"
 #include "sparse/structure_kernels.hpp"
 
+#ifdef __x86_64__
+#include "sparse/short_sort_cpu.hpp"
+#endif
+
 namespace rowmill::sparse {
 namespace {
 
@@ -73,8 +77,13 @@ void sort_by_rank(Index* columns, Value* values, int length) {
 /// Sorts a row if that is quick: it is in order but for its first entry, as solvers put the diagonal, or
 /// short.
 template <class Index, class Value>
-bool sort_if_quick(Index* columns, Value* values, std::int64_t length) {
+bool sort_if_quick(Index* columns, Value* values, std::int64_t length, [[maybe_unused]] vector_level level) {
   if (length < 2) return true;
+#ifdef __x86_64__
+  if constexpr (std::is_same_v<Index, std::int32_t>) {
+    if (level == vector_level::avx512 && sort_in_vectors(columns, values, length)) return true;
+  }
+#endif
   if (!std::is_sorted(columns + 1, columns + length)) {
     if (length <= longest_ranked_row) sort_by_rank(columns, values, static_cast<int>(length));
     return length <= longest_ranked_row;
@@ -145,11 +154,12 @@ void sort_rows_of(const cpu_executor& exec, const any_csr_arrays& matrix) {
   const entry_writer spare{spare_arrays[0].data(), spare_arrays[1].data(), matrix.column_type,
                            matrix.value_type};
 
+  const vector_level level = vector_level_of(exec);
   const auto sort_row = [&]<class Value>(Value* values, std::int64_t row, std::int64_t spare_first,
                                          std::span<digit_counts> counts) {
     const entry_run<Index> entries{entries_of(matrix), offsets[row]};
     const std::int64_t length = offsets[row + 1] - offsets[row];
-    if (sort_if_quick(entries.columns(), values != nullptr ? values + entries.first : nullptr, length))
+    if (sort_if_quick(entries.columns(), values != nullptr ? values + entries.first : nullptr, length, level))
       return;
     sort_by_digits(exec, entries, length, {spare, spare_first}, counts);
   };

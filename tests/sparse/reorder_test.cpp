@@ -3,6 +3,7 @@
 #include <rowmill/sparse/triplets.hpp>
 
 #include <memory>
+#include <numeric>
 
 #include "sparse/matrices.hpp"
 #include "sparse/scratch.hpp"
@@ -54,6 +55,12 @@ TEST_P(reorder, handles_rows_of_every_length) {
   for (const std::int64_t cols : {1, 200, 30000, 1000000}) {
     expect_like_the_model(shuffled_rows(mixed_lengths(), cols));
   }
+}
+
+TEST_P(reorder, handles_rows_that_fill_some_vectors_and_a_part_of_one) {
+  std::vector<int> lengths(70);
+  std::iota(lengths.begin(), lengths.end(), 0);
+  for (const std::int64_t cols : {100, 1'000'000}) expect_like_the_model(shuffled_rows(lengths, cols));
 }
 
 TEST_P(reorder, handles_every_type) {
