@@ -6,6 +6,7 @@
 ! - With `stat`, a failure sets it to a status of rowmill.h, and `errmsg` to the cause. Without, it stops the
 !   program.
 ! - A product, a plan or a solver is a handle: copies of it share one object, which `rowmill_destroy` frees.
+!   The other copies then count as destroyed.
 #include "fortran/c_interface.inc"
 #include "fortran/session.inc"
 #include "fortran/untyped.inc"

@@ -155,6 +155,13 @@ typedef struct rowmill_error_field {
 /// Describes those words in their order, from position 0. Returns 0 if there are no more, and otherwise 1.
 int rowmill_last_error_field(int32_t position, rowmill_error_field* field);
 
+/// For a binding whose language copies handles unseen, as Fortran does. It keeps a token beside each handle,
+/// and destroys the two together; a copy whose token is not live is then stale. No token is 0, or comes
+/// twice.
+rowmill_status rowmill_token_create(int64_t* token);
+int rowmill_token_is_live(int64_t token);
+void rowmill_token_destroy(int64_t token);
+
 /// The constant's name, such as "ROWMILL_OVERFLOW".
 const char* rowmill_status_name(rowmill_status status);
 
@@ -501,8 +508,9 @@ rowmill_status rowmill_count_triple(const rowmill_executor* executor, const rowm
                                     rowmill_csr* c);
 
 /// Writes the result, with sorted rows, into the arrays that `c` points to, in the index types, base and
-/// order of blocks that `c` then has. It can be called once, but again after it has refused `c`.
-rowmill_status rowmill_fill(rowmill_counted* counted, const rowmill_csr* c);
+/// order of blocks that `c` then has. `c->nnz` is the room in the arrays, and becomes the number of
+/// entries. They must not overlap an operand's. It can be called once, but again after it has refused `c`.
+rowmill_status rowmill_fill(rowmill_counted* counted, rowmill_csr* c);
 void rowmill_counted_destroy(rowmill_counted* counted);
 
 // ---- Plans: the symbolic phase once, and the numeric phase many times ----
@@ -531,7 +539,7 @@ rowmill_status rowmill_plan_make_result(const rowmill_plan* plan, rowmill_matrix
 /// For a result in the caller's arrays: describes it as `rowmill_count` does, and writes its offsets and
 /// columns as `rowmill_fill` does. A run on bare values then writes its values.
 rowmill_status rowmill_plan_describe_result(const rowmill_plan* plan, rowmill_csr* c);
-rowmill_status rowmill_plan_fill_pattern(const rowmill_plan* plan, const rowmill_csr* c);
+rowmill_status rowmill_plan_fill_pattern(const rowmill_plan* plan, rowmill_csr* c);
 
 typedef struct rowmill_run_options {
   size_t struct_size;

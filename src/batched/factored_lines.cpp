@@ -78,7 +78,7 @@ void factored_lines::substitute(const line_update& update) const {
   });
 }
 
-void fail_singular(const std::string& row) {
+void fail_singular(const detail::phrase& row) {
   detail::fail(error_kind::invalid_argument, "the tridiagonal system at ", row,
                " is singular, or not finite");
 }

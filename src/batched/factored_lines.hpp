@@ -2,8 +2,9 @@
 // factorisation, and those that it doubts are factored again with pivoting between their rows.
 #pragma once
 
+#include <rowmill/core/detail/fail.hpp>
+
 #include <cstdint>
-#include <string>
 
 #include "batched/kernels.hpp"
 
@@ -39,6 +40,6 @@ class factored_lines {
 };
 
 /// `row` is "block row 7 in line 2".
-[[noreturn]] void fail_singular(const std::string& row);
+[[noreturn]] void fail_singular(const detail::phrase& row);
 
 }  // namespace rowmill::batched

@@ -61,10 +61,11 @@ line_structure::line_structure(const any_executor& on, const any_bsr_view& a, co
   layout.rows = keep(tables.rows);
 }
 
-std::string line_structure::describe_row(std::int64_t row) const {
+detail::phrase line_structure::describe_row(std::int64_t row) const {
   const std::int64_t line = line_of_row_.data()[row];
-  return detail::join("block row ", first_row_ + row,
-                      line == absent ? ", a line by itself," : detail::join(" in line ", line));
+  return detail::compose("block row ", detail::index_field(first_row_ + row),
+                         line == absent ? detail::compose(", a line by itself,")
+                                        : detail::compose(" in line ", detail::index_field(line)));
 }
 
 line_structure::host_tables line_structure::place_lines(const cpu_executor& host, const line_set& lines) {
@@ -77,13 +78,16 @@ line_structure::host_tables line_structure::place_lines(const cpu_executor& host
     const auto members = lines[line];
     for (const std::int64_t row : std::span{members.data(), static_cast<std::size_t>(members.size())}) {
       if (row < 0 || row >= rows) {
-        detail::fail(error_kind::invalid_argument, "line ", line, " names block row ", first_row_ + row,
-                     ", which is not among the ", rows, " from ", first_row_, " on");
+        detail::fail(error_kind::invalid_argument, "line ", detail::index_field(line), " names block row ",
+                     detail::index_field(first_row_ + row), ", which is not among the ", rows, " from ",
+                     detail::index_field(first_row_), " on");
       }
       const std::int64_t other = std::exchange(line_of_row_.data()[row], line);
       if (other == absent) continue;
-      detail::fail(error_kind::invalid_argument, "block row ", first_row_ + row, " is in line ", other,
-                   other == line ? " twice" : detail::join(" and in line ", line));
+      detail::fail(error_kind::invalid_argument, "block row ", detail::index_field(first_row_ + row),
+                   " is in line ", detail::index_field(other),
+                   other == line ? detail::compose(" twice")
+                                 : detail::compose(" and in line ", detail::index_field(line)));
     }
     alone -= members.size();
     if (members.size() > 0) order.data()[listed++] = line;

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <rowmill/batched/line_solver.hpp>
+#include <rowmill/core/detail/fail.hpp>
 
 #include <cstdint>
-#include <string>
 
 #include "batched/kernels.hpp"
 
@@ -18,7 +18,7 @@ class line_structure {
                  std::int64_t first_row);
 
   /// "block row 7 in line 2", for messages.
-  [[nodiscard]] std::string describe_row(std::int64_t row) const;
+  [[nodiscard]] detail::phrase describe_row(std::int64_t row) const;
 
   any_executor exec;
   type_id value_type;

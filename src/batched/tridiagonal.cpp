@@ -52,7 +52,10 @@ void solve_tridiagonal(const any_executor& exec, std::int64_t length, const any_
   layout.steps = layout.packs() * length;
   factored_lines factors{exec, layout, type};
   const std::int64_t row = factors.factor({lower, diagonal, upper});
-  if (row != none_failed) fail_singular(detail::join("block row ", row % length, " in line ", row / length));
+  if (row != none_failed) {
+    fail_singular(detail::compose("block row ", detail::index_field(row % length), " in line ",
+                                  detail::index_field(row / length)));
+  }
   factors.substitute({rhs, solution});
 }
 

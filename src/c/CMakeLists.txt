@@ -1,7 +1,8 @@
 # The C interface and cuSPARSE's calls. A binding that must be one file links the objects; all others link the
 # shared library, which holds the C++ library and the CUDA runtime, and shows neither.
 add_library(rowmill_c_objects OBJECT
-  arguments.cpp batched.cpp caller_arrays.cpp devices.cpp executors.cpp matrices.cpp plans.cpp products.cpp status.cpp)
+  arguments.cpp batched.cpp caller_arrays.cpp devices.cpp executors.cpp matrices.cpp plans.cpp products.cpp status.cpp
+  tokens.cpp)
 rowmill_compile_together(rowmill_c_objects)
 target_link_libraries(rowmill_c_objects PUBLIC rowmill PRIVATE rowmill_internal)
 

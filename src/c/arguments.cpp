@@ -163,14 +163,23 @@ any_bsr_view arguments::blocks(const rowmill_csr* given, const char* name) {
 /// A matrix that a call takes twice is copied once.
 any_bsr_view arguments::imported(const rowmill_csr& from, const any_bsr_view& arrays, array_layout layout,
                                  const char* name) {
-  for (const auto& [earlier, copy] : imports_) {
-    if (std::memcmp(&earlier, &from, sizeof from) == 0) return copy.blocks();
+  for (const copied_operand& earlier : imports_) {
+    if (std::memcmp(&earlier.given, &from, sizeof from) == 0) return earlier.copy.blocks();
   }
   try {
-    return imports_.emplace_back(from, imported_matrix{owner_of(arrays.graph.memory), arrays, layout})
-        .second.blocks();
+    imports_.push_back({from, arrays, name, {owner_of(arrays.graph.memory), arrays, layout}});
+    return imports_.back().copy.blocks();
   } catch (const error& failure) {
     detail::fail(failure.kind(), detail::operand_field(name), ": ", failure);
+  }
+}
+
+void arguments::require_apart(const output_csr& c, const result_shape& shape) const {
+  for (const auto& [given, arrays, name, copy] : imports_) {
+    any_csr_view entries = arrays.graph;
+    entries.values = arrays.values;
+    entries.value_type = arrays.value_type;
+    detail::require_apart(c, shape, entries, arrays.block_height * arrays.block_width, name);
   }
 }
 

@@ -133,7 +133,17 @@ class arguments {
     return work(views<any_csr_view>(given), options(requested));
   }
 
+  /// Refuses a result that overlaps the arrays of an operand that was copied, which a product does not see.
+  void require_apart(const output_csr& c, const result_shape& shape) const;
+
  private:
+  struct copied_operand {
+    rowmill_csr given;
+    any_bsr_view arrays;
+    const char* name;
+    imported_matrix copy;
+  };
+
   [[nodiscard]] any_executor owner_of(memory_kind memory) const {
     return memory == exec_.memory() ? exec_ : cpu_executor{};
   }
@@ -144,7 +154,7 @@ class arguments {
   const any_executor& exec_;
   reading reads_;
   std::vector<buffer> zero_offsets_;
-  std::vector<std::pair<rowmill_csr, imported_matrix>> imports_;
+  std::vector<copied_operand> imports_;
 };
 
 }  // namespace rowmill::c

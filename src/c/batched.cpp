@@ -3,6 +3,8 @@
 #include <rowmill/batched/line_solver.hpp>
 
 #include <algorithm>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "c/arguments.hpp"
@@ -13,6 +15,7 @@ using namespace rowmill::c;
 struct rowmill_line_solver {
   any_executor exec;
   batched::line_solver held;
+  int base;  ///< Of the lines and block rows in its messages.
 };
 
 namespace {
@@ -64,6 +67,20 @@ batched::line_set lines_of(const rowmill_lines* given) {
   return lines;
 }
 
+/// Runs `work`, whose errors then count lines and block rows from `base`.
+template <class Work>
+void counting_from(int base, Work work) {
+  try {
+    work();
+  } catch (const error& failure) {
+    const auto is_index = [](const error_field& field) { return field.kind == field_kind::index; };
+    if (base == 0 || std::ranges::none_of(failure.fields(), is_index)) throw;
+    detail::fail(failure.kind(), failure.spelled([&](const error_field& field, std::string_view words) {
+      return is_index(field) ? std::to_string(field.row + base) : std::string{words};
+    }));
+  }
+}
+
 }  // namespace
 
 rowmill_status rowmill_batched_gemm(const rowmill_executor* executor, rowmill_op op_a, rowmill_op op_b,
@@ -84,7 +101,11 @@ rowmill_status rowmill_line_solver_create(const rowmill_executor* executor, cons
     const any_executor& exec = executor_of(executor);
     arguments given{exec};
     const any_bsr_view matrix = given.blocks(a, "A");
-    made = new rowmill_line_solver{exec, {batched::line_plan{exec, matrix, lines_of(lines)}, matrix}};
+    const batched::line_set listed = lines_of(lines);
+    const int base = listed.size() > 0 ? read_struct(lines, "the lines").base : read_struct(a, "A").base;
+    counting_from(base, [&] {
+      made = new rowmill_line_solver{exec, {batched::line_plan{exec, matrix, listed}, matrix}, base};
+    });
   });
 }
 
@@ -92,8 +113,8 @@ void rowmill_line_solver_destroy(rowmill_line_solver* solver) { delete solver; }
 
 rowmill_status rowmill_line_solver_factor(rowmill_line_solver* solver, const rowmill_csr* a) {
   return guarded([&] {
-    auto& [exec, held] = required(solver, "the solver");
-    held.factor(arguments{exec}.blocks(a, "A"));
+    rowmill_line_solver& own = required(solver, "the solver");
+    counting_from(own.base, [&] { own.held.factor(arguments{own.exec}.blocks(a, "A")); });
   });
 }
 

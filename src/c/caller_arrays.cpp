@@ -35,9 +35,9 @@ rowmill_csr c::described(const result_shape& shape, bool with_blocks, memory_kin
 
 output_csr c::output_of(const rowmill_csr* given, const result_shape& shape) {
   const rowmill_csr to = read_struct(given, "the result");
-  if (to.rows != shape.rows || to.cols != shape.cols || to.nnz != shape.nnz) {
-    detail::fail(error_kind::invalid_argument, "the result is ", shape.rows, " x ", shape.cols, " with ",
-                 shape.nnz, " entries, but its arrays are for ", to.rows, " x ", to.cols, " with ", to.nnz);
+  if (to.rows != shape.rows || to.cols != shape.cols || to.nnz < shape.nnz) {
+    detail::fail(error_kind::invalid_argument, "the result is ", shape.rows, " x ", shape.cols, " with nnz ",
+                 shape.nnz, ", but its arrays are for ", to.rows, " x ", to.cols, " with nnz ", to.nnz);
   }
   const std::int64_t height = has_blocks(given, "the result") ? to.block_height : 1;
   const std::int64_t width = has_blocks(given, "the result") ? to.block_width : 1;
@@ -93,10 +93,13 @@ rowmill_status rowmill_count_triple(const rowmill_executor* executor, const rowm
   return count_factors(executor, {a, p, true, r}, options, counted, c);
 }
 
-rowmill_status rowmill_fill(rowmill_counted* counted, const rowmill_csr* c) {
+rowmill_status rowmill_fill(rowmill_counted* counted, rowmill_csr* c) {
   return guarded([&] {
     counted_product& product = required(counted, "the counted product").product.value();
-    product.fill(output_of(c, product.shape()));
+    const output_csr arrays = output_of(c, product.shape());
+    counted->given.require_apart(arrays, product.shape());
+    product.fill(arrays);
+    c->nnz = product.shape().nnz;
   });
 }
 

@@ -133,10 +133,11 @@ void run_on_bare_values(rowmill_plan& plan, std::optional<any_values> r, any_val
                         any_mutable_values c, const rowmill_run_options* options) {
   const column_major_blocks& staged = plan.staged;
   run_options<any_values> formula = formula_of(read_optional(options, "the options"));
-  formula.add = staged.d.row_major(formula.add);
-  if (r) r = staged.r.row_major(*r);
-  with_held(&plan, [&](auto& held) {
-    run_on_values(held, r, staged.a.row_major(a), staged.b.row_major(b), c, formula);
+  formula.add = staged.d.row_major(formula.add, c, "D");
+  if (r) r = staged.r.row_major(*r, c, "R");
+  with_held(&plan, [&]<class Plan>(Plan& held) {
+    run_on_values(held, r, staged.a.row_major(a, c, "A"),
+                  staged.b.row_major(b, c, is_triple_plan<Plan> ? "P" : "B"), c, formula);
   });
   if (staged.result) staged.result->transpose_in_place(c.data);
 }
@@ -221,9 +222,12 @@ rowmill_status rowmill_plan_describe_result(const rowmill_plan* plan, rowmill_cs
   });
 }
 
-rowmill_status rowmill_plan_fill_pattern(const rowmill_plan* plan, const rowmill_csr* c) {
-  return guarded(
-      [&] { with_held(plan, [&](const auto& held) { held.fill_pattern(output_of(c, held.shape())); }); });
+rowmill_status rowmill_plan_fill_pattern(const rowmill_plan* plan, rowmill_csr* c) {
+  return guarded([&] {
+    const result_shape shape = shape_of(plan);
+    with_held(plan, [&](const auto& held) { held.fill_pattern(output_of(c, shape)); });
+    c->nnz = shape.nnz;
+  });
 }
 
 rowmill_status rowmill_plan_run(rowmill_plan* plan, const rowmill_csr* a, const rowmill_csr* b,

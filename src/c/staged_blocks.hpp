@@ -22,12 +22,15 @@ class staged_blocks {
     like_ = {copy_.data(), transposed.values(), type, exec.memory()};
   }
 
-  /// Values that are not the plan's are left for it to refuse.
-  [[nodiscard]] any_values row_major(any_values given) const {
+  /// Values that are not the plan's are left for it to refuse. It would not see that those which are
+  /// copied overlap the result's.
+  [[nodiscard]] any_values row_major(any_values given, any_mutable_values c, const char* name) const {
     if (!transposer_ || given.data == nullptr || given.size != like_.size || given.type != like_.type ||
         given.memory != like_.memory) {
       return given;
     }
+    detail::require_apart({.values = c}, {.nnz = c.size, .value_type = c.type},
+                          {.nnz = given.size, .values = given.data, .value_type = given.type}, 1, name);
     transposer_->copy(given.data, copy_.data());
     return like_;
   }

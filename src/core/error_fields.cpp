@@ -28,4 +28,10 @@ phrase position_field(std::string_view operand, std::int64_t row, std::int64_t c
   return words;
 }
 
+phrase index_field(std::int64_t index) {
+  phrase words = field(field_kind::index, join(index), "");
+  words.fields.list[0].row = index;
+  return words;
+}
+
 }  // namespace rowmill::detail

@@ -30,13 +30,31 @@ any_csr_view checked_off_diagonal(const any_executor& exec, const matrix_parts& 
   }
   const optional_vector_view& map = parts.column_map;
   if (map.size != part.cols) {
-    detail::fail(error_kind::invalid_argument, off_diagonal_name, " has ", part.cols,
-                 " columns, but the column map names ", map.size);
+    detail::fail(error_kind::invalid_argument, "the column map has length ", map.size, ", but ",
+                 off_diagonal_name, " is ", part.rows, " x ", part.cols);
   }
   sparse::require_index_type(map.type, "the column map");
   sparse::require_memory(exec, map.memory, "the column map");
   sparse::require_array(map.data, map.size, map.type, "elements of the column map");
   return part;
+}
+
+/// A map is short, and PETSc's and hypre's rise, so this is seldom needed.
+void require_others_columns(const any_executor& exec, index_list map, index_range own) {
+  const buffer copy{cpu_executor{}, map.size, size_of(map.at.type)};
+  copy_bytes(exec, copy.data(), memory_kind::host, map.at.data, exec.memory(), copy.bytes());
+  const sparse::index_reader columns{copy.data(), map.at.type};
+  for (std::int64_t at = 0; at < map.size; ++at) {
+    if (!own.holds(columns[at])) continue;
+    detail::fail(error_kind::invalid_matrix, "element ", at, " of the column map is ", columns[at],
+                 ", but columns ", own.first, " to ", own.end - 1, " are in this rank's diagonal part");
+  }
+}
+
+/// Where a part is about to be written.
+any_csr_view written(const output_csr& to, const result_shape& shape) {
+  return {shape.rows,     shape.cols,      shape.nnz,       to.offsets.data, to.columns.data,
+          to.values.data, to.offsets.type, to.columns.type, shape.value_type};
 }
 
 void require_part_values(const char* name, const any_executor& exec, any_values values, std::int64_t count,
@@ -76,6 +94,7 @@ struct joined_parts::state {
                    sparse::fetch(exec, map.at, faults.first_invalid), ", but the diagonal parts have ",
                    columns.rows(), " columns in all");
     }
+    if (faults.is_untidy) require_others_columns(exec, map, own);
     any_csr_arrays& rows = joined.emplace(
         sparse::allocate_csr(exec, "a rank's joined rows", diagonal.rows, columns.rows(),
                              diagonal.nnz + off_diagonal.nnz, column_type, diagonal.value_type));
@@ -191,10 +210,16 @@ void split_parts::fill(const output_csr& diagonal, const output_csr& off_diagona
     for (const auto& [arrays, shape] :
          {std::pair{diagonal, own.diagonal}, {off_diagonal, own.off_diagonal}}) {
       sparse::require_output(own.exec, arrays, shape);
-      sparse::require_apart(arrays, shape, own.rows, 1, "the matrix");
+      detail::require_apart(arrays, shape, own.rows, 1, "the matrix");
     }
     sparse::require_output_indices(own.exec, column_map, columns.count, own.rows.cols - 1 + base,
-                                   "mapped columns");
+                                   "mapped column indices");
+    const any_csr_view others = written(off_diagonal, own.off_diagonal);
+    const any_csr_view map = written({.columns = column_map}, {.nnz = columns.count});
+    detail::require_apart(diagonal, own.diagonal, others, 1, off_diagonal_name);
+    detail::require_apart(diagonal, own.diagonal, map, 1, "the column map");
+    detail::require_apart(off_diagonal, own.off_diagonal, map, 1, "the column map");
+    detail::require_apart({.columns = column_map}, {.nnz = columns.count}, own.rows, 1, "the matrix");
     with_kernels(own.exec, [&](auto run) {
       run.offsets_inside(own.rows, own.outside.offsets.data(), diagonal.layout.base,
                          {.columns = diagonal.offsets.data, .column_type = diagonal.offsets.type});
@@ -216,6 +241,10 @@ void split_parts::fill_values(const output_array& diagonal, const output_array& 
     sparse::require_output_values(own.exec, diagonal, own.diagonal.values(), type, "diagonal values");
     sparse::require_output_values(own.exec, off_diagonal, own.off_diagonal.values(), type,
                                   "off-diagonal values");
+    detail::require_apart({.values = diagonal}, own.diagonal,
+                          written({.values = off_diagonal}, own.off_diagonal), 1, off_diagonal_name);
+    detail::require_apart({.values = diagonal}, own.diagonal, own.rows, 1, "the matrix");
+    detail::require_apart({.values = off_diagonal}, own.off_diagonal, own.rows, 1, "the matrix");
     own.write_values(diagonal, off_diagonal);
   });
 }

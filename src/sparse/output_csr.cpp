@@ -29,8 +29,8 @@ std::array<byte_range, 3> written_bytes(const output_csr& c, const result_shape&
 
 void require_room(const any_executor& exec, const output_array& array, std::int64_t count, const char* what) {
   if (array.size < count) {
-    detail::fail(error_kind::invalid_argument, "the result has ", count, " ", what,
-                 ", but their array has room for ", array.size);
+    detail::fail(error_kind::invalid_argument, "the array of the result's ", what, " has room for ",
+                 array.size, ", but needs room for ", count);
   }
   require_memory(exec, array.memory, detail::join("the array of ", what));
   require_array(array.data, count, array.type, what);
@@ -64,16 +64,18 @@ void require_output(const any_executor& exec, const output_csr& c, const result_
   if (base != 0 && base != 1)
     detail::fail(error_kind::invalid_argument, "the base must be 0 or 1, not ", base);
   require_output_indices(exec, c.offsets, shape.rows + 1, shape.nnz + base, "offsets");
-  require_output_indices(exec, c.columns, shape.nnz, shape.cols, "columns");
+  require_output_indices(exec, c.columns, shape.nnz, shape.cols, "column indices");
   require_output_values(exec, c.values, shape.values(), shape.value_type, "values");
   const auto [offsets, columns, values] = written_bytes(c, shape);
   if (offsets.meets(columns) || offsets.meets(values) || columns.meets(values))
     detail::fail(error_kind::invalid_argument, "the result's arrays overlap each other");
 }
 
-void require_apart(const output_csr& c, const result_shape& shape, const any_csr_view& operand,
-                   std::int64_t numbers, const char* name) {
-  for (const byte_range& written : written_bytes(c, shape)) {
+}  // namespace rowmill::sparse
+
+void rowmill::detail::require_apart(const output_csr& c, const result_shape& shape,
+                                    const any_csr_view& operand, std::int64_t numbers, const char* name) {
+  for (const sparse::byte_range& written : sparse::written_bytes(c, shape)) {
     if (written.meets({operand.offsets, operand.rows + 1, operand.offset_type}) ||
         written.meets({operand.columns, operand.nnz, operand.column_type}) ||
         written.meets({operand.values, operand.nnz * numbers, operand.value_type})) {
@@ -82,5 +84,3 @@ void require_apart(const output_csr& c, const result_shape& shape, const any_csr
     }
   }
 }
-
-}  // namespace rowmill::sparse

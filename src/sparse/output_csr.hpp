@@ -20,10 +20,6 @@ void require_output_values(const any_executor& exec, const output_array& array, 
 /// Refuses arrays that cannot hold such a result, or that overlap each other.
 void require_output(const any_executor& exec, const output_csr& c, const result_shape& shape);
 
-/// Refuses arrays in which such a result would overlap an operand with so many `numbers` in each entry.
-void require_apart(const output_csr& c, const result_shape& shape, const any_csr_view& operand,
-                   std::int64_t numbers, const char* name);
-
 inline entry_writer entries_of(const output_csr& c, type_id value_type) {
   return {c.columns.data, value_type != type_id::none ? c.values.data : nullptr, c.columns.type, value_type};
 }

@@ -144,15 +144,15 @@ TEST_P(own_arrays, that_cannot_hold_the_result_are_refused) {
   };
   using enum error_kind;
   EXPECT_THAT(filling([](auto& to) { --to.offsets.size; }),
-              fails_with(invalid_argument, "41 offsets, but their array has room for 40"));
+              fails_with(invalid_argument, "offsets has room for 40, but needs room for 41"));
   EXPECT_THAT(filling([](auto& to) { --to.columns.size; }),
-              fails_with(invalid_argument, "columns, but their array"));
+              fails_with(invalid_argument, "column indices has room for"));
   EXPECT_THAT(filling([](auto& to) { to.values = {}; }),
-              fails_with(invalid_argument, "values, but their array has room for 0"));
+              fails_with(invalid_argument, "values has room for 0"));
   EXPECT_THAT(filling([](auto& to) { to.values.type = type_id::float32; }),
               fails_with(invalid_type, "f64 values, but their array is of f32"));
   EXPECT_THAT(filling([](auto& to) { to.columns.type = type_id::int16; }),
-              fails_with(invalid_type, "columns"));
+              fails_with(invalid_type, "column indices"));
   EXPECT_THAT(filling([](auto& to) { to.columns.data = nullptr; }), fails_with(invalid_matrix, "is null"));
   EXPECT_THAT(filling([](auto& to) { to.layout.base = 2; }), fails_with(invalid_argument, "0 or 1, not 2"));
   EXPECT_THAT(filling([](auto& to) { to.columns.data = to.values.data; }),
@@ -173,7 +173,7 @@ TEST_P(own_arrays, of_32_bits_are_refused_where_an_index_would_wrap) {
   const any_csr wide = upload(exec(), from_rows(std::int64_t{INT32_MAX} + 1, {{{INT32_MAX, 1}}}));
   counted_product product = count_product(exec(), one, wide);
   EXPECT_THAT([&] { product.fill(callers_arrays{exec(), product.shape(), {.base = 1}}.output()); },
-              fails_with(error_kind::overflow, "columns go up to 2147483648"));
+              fails_with(error_kind::overflow, "column indices go up to 2147483648"));
   const callers_arrays c{exec(), product.shape(), {.base = 1}, type_id::int32, type_id::int64};
   product.fill(c.output());
   EXPECT_THAT(c.columns.read<std::int64_t>(), testing::ElementsAre(std::int64_t{INT32_MAX} + 1));
@@ -220,12 +220,19 @@ TEST_P(own_arrays, are_filled_from_c_as_fortran_holds_blocks) {
     const owned<rowmill_counted> owner{counted, rowmill_counted_destroy};
     const callers_arrays arrays = allocated(c);
     rowmill_csr other = c;
-    ++other.nnz;
+    --other.nnz;
     EXPECT_TRUE(fails(rowmill_fill(counted, &other), ROWMILL_INVALID_ARGUMENT, "but its arrays are for"));
     other = c;
     other.block_height = other.block_width = 0;
     EXPECT_TRUE(fails(rowmill_fill(counted, &other), ROWMILL_INVALID_ARGUMENT, "are for 1 x 1"));
+    for (const auto array : {&rowmill_csr::offsets, &rowmill_csr::columns, &rowmill_csr::values}) {
+      other = c;
+      other.*array = their_p.*array;  // The product itself reads copies of these.
+      EXPECT_TRUE(fails(rowmill_fill(counted, &other), ROWMILL_INVALID_ARGUMENT, "overlap"));
+    }
+    ++c.nnz;
     ASSERT_TRUE(succeeds(rowmill_fill(counted, &c)));
+    EXPECT_EQ(c.nnz, arrays.shape.nnz);
     const host_matrix expected = is_triple ? expected_triple(exec(), std::nullopt, a, p)
                                            : expected_product(exec(), a, p, {.alpha = 3, .add = d});
     EXPECT_TRUE(same_bits(arrays.entries(), expected));
@@ -249,7 +256,9 @@ TEST_P(own_arrays, take_the_runs_of_a_plan_from_c) {
   ASSERT_TRUE(succeeds(rowmill_plan_describe_result(plan, &c)));
   EXPECT_EQ(c.column_major, 1);
   const callers_arrays arrays = allocated(c);
+  ++c.nnz;
   ASSERT_TRUE(succeeds(rowmill_plan_fill_pattern(plan, &c)));
+  EXPECT_EQ(c.nnz, arrays.shape.nnz);
 
   auto formula = sized<rowmill_run_options>();
   formula.beta = rowmill_real(-2);
@@ -259,6 +268,10 @@ TEST_P(own_arrays, take_the_runs_of_a_plan_from_c) {
                                    arrays.output().values.data, arrays.shape.values(), &formula);
   };
   EXPECT_TRUE(fails(run(a.nnz() - 1, {a, their_a}, {p, their_p}), ROWMILL_INVALID_ARGUMENT, "values for A"));
+  twins in_the_result{a, their_a};
+  in_the_result.theirs.values = c.values;
+  EXPECT_TRUE(
+      fails(run(a.nnz(), in_the_result, {p, their_p}), ROWMILL_INVALID_ARGUMENT, "overlap those of A"));
   ASSERT_TRUE(succeeds(run(a.nnz(), {a, their_a}, {p, their_p})));
   const host_matrix expected = expected_product(exec(), a, p, {.beta = -2, .add = d});
   EXPECT_TRUE(same_bits(arrays.entries(), expected));
@@ -272,7 +285,7 @@ TEST_P(own_arrays, with_the_wrong_base_are_refused) {
   rowmill_csr a = *given(a_);
   a.base = 1;
   EXPECT_TRUE(fails(rowmill_multiply(executor(), given(b_), &a, nullptr, &c_, nullptr),
-                    ROWMILL_INVALID_MATRIX, "after the base of 1 was subtracted"));
+                    ROWMILL_INVALID_MATRIX, "the first offset is 0, not 1 (are they base 0?)"));
   EXPECT_THAT(rowmill_last_error(), testing::StartsWith("B: "));
   a.base = -1;
   EXPECT_TRUE(fails(rowmill_check(executor(), &a, nullptr), ROWMILL_INVALID_ARGUMENT, "0 or 1, not -1"));

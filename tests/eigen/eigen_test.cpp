@@ -3,6 +3,7 @@
 
 #include <complex>
 #include <random>
+#include <string>
 #include <vector>
 
 #include "support/errors.hpp"
@@ -120,6 +121,43 @@ TEST_F(eigen_on_the_cpu, names_shapes_as_the_caller_gave_them) {
                          "cannot multiply 30 x 11 by 30 x 30: A has 11 columns, B has 30 rows"));
   EXPECT_THAT([&] { eigen::triple_product(p, a, p); },
               fails_with(error_kind::invalid_argument, "R has 11 columns, A has 30 rows"));
+}
+
+TEST_F(eigen_on_the_cpu, views_a_temporary_map) {
+  const by_rows graph = a;
+  const any_csr_view view = eigen::view_of(Eigen::Map<const by_rows>{
+      30, 30, graph.nonZeros(), graph.outerIndexPtr(), graph.innerIndexPtr(), graph.valuePtr()});
+  expect_same(eigen::fill<double>(count_product(cpu_executor{}, view, view)), a * a);
+}
+
+TEST_F(eigen_on_the_cpu, names_a_broken_operand_as_the_caller_gave_it) {
+  by_columns broken(30, 2);
+  broken.insert(4, 1) = 1;
+  broken.makeCompressed();
+  broken.innerIndexPtr()[0] = 77;
+  const auto blames = [](const std::string& name) {
+    return fails_with(error_kind::invalid_matrix,
+                      name + ": in a 30 x 2 matrix, entry 0 (row 77, column 1) is outside the 30 rows");
+  };
+  EXPECT_THAT([&] { eigen::multiply(a, broken); }, blames("B"));
+  EXPECT_THAT([&] { eigen::multiply<by_rows>(a, broken); }, blames("B"));
+  EXPECT_THAT([&] { eigen::multiply(broken, by_columns(2, 3)); }, blames("A"));
+  EXPECT_THAT([&] { eigen::triple_product(a, broken); }, blames("P"));
+  EXPECT_THAT([&] { eigen::triple_product(broken, by_columns(2, 30), p); }, blames("R"));
+  broken.outerIndexPtr()[1] = -1;
+  EXPECT_THAT([&] { eigen::multiply(a, broken); },
+              fails_with(error_kind::invalid_matrix, "the offsets of column 0 fall"));
+}
+
+TEST_F(eigen_on_the_cpu, names_an_overflow_by_the_result_s_row_and_column) {
+  Eigen::SparseMatrix<std::int64_t> large(3, 3);
+  large.insert(0, 1) = INT64_MAX;
+  large.insert(1, 2) = 2;
+  const auto overflows = [](const std::string& where) {
+    return fails_with(error_kind::overflow, where + "the product's value at row 0, column 2");
+  };
+  EXPECT_THAT([&] { eigen::multiply(large, large); }, overflows(""));
+  EXPECT_THAT([&] { eigen::triple_product(large, large); }, overflows("in A·P, "));
 }
 
 }  // namespace

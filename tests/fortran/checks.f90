@@ -10,6 +10,12 @@ program checks
     integer, allocatable :: offsets(:), columns(:)
   end type
 
+  type :: level
+    type(rowmill_product) :: product
+    type(rowmill_plan) :: plan
+    type(rowmill_line_solver) :: solver
+  end type
+
   type(rowmill_device) :: on
   character(len=8) :: word
   character(len=200) :: message
@@ -22,6 +28,8 @@ program checks
   call check_other_types()
   call check_blocks()
   call check_refusals()
+  call check_bad_indices()
+  call check_copies()
   call check_gemm()
   call check_line_solver()
   print "(a)", "all passed"
@@ -197,10 +205,10 @@ contains
   end subroutine
 
   subroutine check_blocks()
-    type(sample), target :: a, p, d
+    type(sample), target :: a, p, d, r
     type(rowmill_plan) :: plan
     integer, allocatable :: ic(:), jc(:)
-    real(real64), allocatable :: vc(:, :, :), ap(:, :)
+    real(real64), allocatable :: vc(:, :, :), ap(:, :), turned(:, :, :)
 
     a = scattered(6, 6, 3, 3)
     p = scattered(6, 4, 3, 2)
@@ -224,7 +232,28 @@ contains
     call expect_matrix(ic, jc, vc, 3, 2, ap + 2*d%dense, "a plan of blocks")
     vc = reshape(vc, [2, 3, size(jc)])
     call rowmill_plan_run(plan, a%blocks, p%blocks, vc, add=d%blocks, stat=stat, errmsg=message)
-    call expect_refusal("or of (3, 2, blocks)")
+    call expect_refusal("the result need an array of rank 1, or of shape (3, 2, blocks)")
+    vc = reshape(vc, [3, 2, size(jc)])
+    call rowmill_plan_run(plan, reshape(a%blocks, [1, 9, size(a%columns)]), p%blocks, vc, add=d%blocks, stat=stat, &
+                          errmsg=message)
+    call expect_refusal("of A need an array of rank 1, or of shape (3, 3, blocks)")
+    turned = reshape(p%blocks, [2, 3, size(p%columns)])
+    call rowmill_plan_run(plan, a%blocks, turned, vc, add=d%blocks, stat=stat, errmsg=message)
+    call expect_refusal("of B need an array of rank 1, or of shape (3, 2, blocks)")
+    call rowmill_plan_run(plan, a%blocks, p%blocks, vc, add=reshape(d%blocks, [2, 3, size(d%columns)]), stat=stat, &
+                          errmsg=message)
+    call expect_refusal("of D need")
+
+    r = scattered(4, 6, 2, 3)
+    call rowmill_plan_create_triple(plan, borrowed(a), borrowed(p), r=borrowed(r), device=on)
+    deallocate (vc)
+    allocate (vc(2, 2, plan%nnz))
+    call rowmill_plan_run(plan, a%blocks, turned, vc, r=r%blocks, stat=stat, errmsg=message)
+    call expect_refusal("of P need")
+    call rowmill_plan_run(plan, a%blocks, p%blocks, vc, r=reshape(r%blocks, [3, 2, size(r%columns)]), stat=stat, &
+                          errmsg=message)
+    call expect_refusal("of R need")
+    call rowmill_plan_run(plan, a%blocks, p%blocks, vc, r=r%blocks)
     call rowmill_destroy(plan)
   end subroutine
 
@@ -242,17 +271,20 @@ contains
     call expect_refusal("f64 values, but their array is of f32")
     call expect(.not. allocated(ic), "arrays stay as they were")
     call rowmill_multiply(borrowed(a), unmade, ic, jc, vc, device=on, stat=stat, errmsg=message)
-    call expect_refusal("the offsets of B need 1 elements")
+    call expect_refusal("B has not been set")
     call rowmill_multiply(rowmill_csr(5, a%offsets, a%columns, a%numbers(2:)), borrowed(a), ic, jc, vc, device=on, &
                           stat=stat, errmsg=message)
-    call expect_refusal("the values of A need")
+    call expect_refusal("the values of A has length")
 
     call rowmill_count(product, borrowed(a), borrowed(a), device=on)
     allocate (ic(6), jc(product%nnz), vc(product%nnz), singles(product%nnz))
     call rowmill_fill(product, ic, jc(2:), vc, stat, message)
-    call expect_refusal("the result's columns need")
+    call expect_refusal("the result's column indices has length")
     call rowmill_fill(product, ic, jc, vc, stat, message)
-    call expect_refusal("the product has not been made, or is destroyed")
+    call expect_refusal("the product has not been made, or it or a copy of it has been destroyed")
+    call rowmill_count(product, borrowed(a), borrowed(a), device=on)
+    call rowmill_fill(product, a%offsets, jc, vc, stat, message)
+    call expect_refusal("overlap those of A")
 
     call rowmill_plan_create(plan, borrowed(a), borrowed(a), device=on)
     call rowmill_plan_run(plan, real(a%numbers), real(a%numbers), singles, stat=stat, errmsg=message)
@@ -263,10 +295,88 @@ contains
     call expect(stat == 0, "a run after a refusal")
     call rowmill_destroy(plan)
     call rowmill_destroy(plan)
+  end subroutine
 
-    a%offsets = a%offsets - 1
-    call rowmill_count(product, borrowed(a), borrowed(a), device=on, stat=stat, errmsg=message)
-    call expect_refusal("after the base of 1 was subtracted")
+  subroutine check_bad_indices()
+    call expect_bad([0, 1, 3], [0, 0, 1], "A: in a 2 x 2 matrix, the first offset is 0, not 1 (are they base 0?)")
+    call expect_bad([1, 2, 4], [1, 0, 2], "entry 2 (row 2, column 0) is outside the 2 columns, counted from 1")
+    call expect_bad([1, 2, 4], [3, 1, 2], "entry 1 (row 1, column 3)")
+    call expect_bad([1, 3, 2, 4], [1, 2, 2], "the offsets of row 2 fall from 3 to 2")
+    call expect_bad([1, 9, 4], [1, 2, 2], "row 1 ends at offset 9, but there are 3 entries, which end at offset 4")
+  end subroutine
+
+  subroutine expect_bad(offsets, columns, words)
+    integer, intent(in), contiguous, target :: offsets(:), columns(:)
+    character(len=*), intent(in) :: words
+    real(real64), target :: values(3) = 1
+    type(rowmill_matrix) :: a
+    type(rowmill_product) :: product
+
+    a = rowmill_csr(2, offsets, columns, values)
+    call rowmill_count(product, a, a, device=on, stat=stat, errmsg=message)
+    call expect_refusal(words)
+  end subroutine
+
+  subroutine check_copies()
+    integer, target :: offsets(2) = [1, 2], columns(1) = 1
+    real(real64), target :: values(1) = 2
+    type(rowmill_matrix) :: a
+    type(level) :: first, later
+    type(level), allocatable :: levels(:)
+    integer :: ic(2), jc(1)
+    real(real64) :: vc(1)
+
+    a = rowmill_csr(1, offsets, columns, values)
+    call make_level(a, first)
+    allocate (levels(1), source=first)
+    levels = [levels, first]
+    call rowmill_plan_run(levels(1)%plan, values, values, vc)
+    call expect(vc(1) == 4, "a copy of a plan")
+    call rowmill_line_solver_apply(levels(1)%solver, values, vc)
+    call expect(vc(1) == 1, "a copy of a solver")
+    call rowmill_fill(levels(1)%product, ic, jc, vc)
+    call expect(vc(1) == 4, "a copy of a product")
+    call rowmill_destroy(levels(1)%plan)
+    call rowmill_destroy(levels(1)%solver)
+
+    ! These are likely to take the addresses that were freed.
+    call make_level(a, later)
+    levels(1) = first
+    call rowmill_fill(first%product, ic, jc, vc, stat, message)
+    call expect_refusal("the product has not been made, or it or a copy of it has been destroyed")
+    call rowmill_plan_run(first%plan, values, values, vc, stat=stat, errmsg=message)
+    call expect_refusal("the plan has not been made")
+    call rowmill_line_solver_apply(first%solver, values, vc, stat=stat, errmsg=message)
+    call expect_refusal("the solver has not been made")
+    first = levels(1)
+    call rowmill_plan_pattern(first%plan, ic, jc, stat, message)
+    call expect_refusal("the plan has not been made")
+    call rowmill_line_solver_factor(first%solver, a, stat, message)
+    call expect_refusal("the solver has not been made")
+    call make_level(a, levels(1))
+    call end_level(levels(1))
+    call end_level(levels(2))
+
+    call rowmill_plan_run(later%plan, 3*values, values, vc)
+    call expect(vc(1) == 12, "a plan beside stale ones")
+    call end_level(later)
+  end subroutine
+
+  subroutine make_level(a, own)
+    type(rowmill_matrix), intent(in) :: a
+    type(level), intent(inout) :: own
+
+    call rowmill_count(own%product, a, a, device=on)
+    call rowmill_plan_create(own%plan, a, a, device=on)
+    call rowmill_line_solver_create(own%solver, a, device=on)
+  end subroutine
+
+  subroutine end_level(own)
+    type(level), intent(inout) :: own
+
+    call rowmill_destroy(own%product)
+    call rowmill_destroy(own%plan)
+    call rowmill_destroy(own%solver)
   end subroutine
 
   subroutine check_gemm()
@@ -317,6 +427,16 @@ contains
     call rowmill_line_solver_apply(solver, truth(2:, :), y, stat=stat, errmsg=message)
     call expect_refusal("23")
     call rowmill_line_solver_create(solver, borrowed(a), rowmill_lines([1, 4], [1, 2]), stat=stat, errmsg=message)
-    call expect_refusal("the rows of the lines need 3 elements")
+    call expect_refusal("the rows of the lines has length 2, but needs 3")
+    call rowmill_line_solver_create(solver, borrowed(a), rowmill_lines([1, 3], [1, 9]), stat=stat, errmsg=message)
+    call expect_refusal("line 1 names block row 9, which is not among the 8 from 1 on")
+    call rowmill_line_solver_create(solver, borrowed(a), rowmill_lines([1, 2, 3], [4, 4]), stat=stat, errmsg=message)
+    call expect_refusal("block row 4 is in line 1 and in line 2")
+    call rowmill_line_solver_create(solver, borrowed(a), rowmill_lines([1, 2], [3]))
+    a%blocks(:, :, a%offsets(3):a%offsets(4) - 1) = 0
+    call rowmill_line_solver_factor(solver, borrowed(a), stat, message)
+    call expect_refusal("at block row 3 in line 1 is singular")
+    call rowmill_line_solver_create(solver, borrowed(a), stat=stat, errmsg=message)
+    call expect_refusal("at block row 3, a line by itself, is singular")
   end subroutine
 end program

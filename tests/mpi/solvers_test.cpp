@@ -153,7 +153,7 @@ TEST_P(for_solvers, broken_parts_are_refused_on_every_rank) {
     return [&, change] {
       host_parts parts = parts_of(all_ones(8, 8), even(8), even(8));
       parts.off_diagonal = all_ones(parts.diagonal.rows, 1);
-      parts.map = {0};
+      parts.map = {comm.rank() == 0 ? 7 : 0};
       if (is_last_rank()) change(parts);
       const mpi::joined_parts joined{comm, exec(), stored_parts{exec(), parts}.view};
     };
@@ -161,7 +161,9 @@ TEST_P(for_solvers, broken_parts_are_refused_on_every_rank) {
   using enum error_kind;
   expect_refusal(invalid_matrix, "element 0 of the column map is 8",
                  joining([](auto& parts) { parts.map = {8}; }));
-  expect_refusal(invalid_argument, "but the column map names 0",
+  expect_refusal(invalid_matrix, "to 7 are in this rank's diagonal part",
+                 joining([](auto& parts) { parts.map = {7}; }));
+  expect_refusal(invalid_argument, "the column map has length 0",
                  joining([](auto& parts) { parts.map = {}; }));
   expect_refusal(invalid_matrix,
                  "the off-diagonal part: ", joining([](auto& parts) { parts.off_diagonal.columns[0] = 1; }));
@@ -172,6 +174,13 @@ TEST_P(for_solvers, broken_parts_are_refused_on_every_rank) {
                  [&] { const mpi::split_parts parts{exec(), a, even(7)}; });
   const mpi::split_parts parts{exec(), a, even(8)};
   expect_refusal(invalid_argument, "has room for 0", [&] { parts.fill_values({}, {}); });
+  const callers_arrays both{exec(), {8, 8, 64, 1, 1, type_id::float64}};
+  const guarded_array map{exec(), 8, type_id::int64};
+  expect_refusal(invalid_argument, "overlap those of the off-diagonal part",
+                 [&] { parts.fill(both.output(), both.output(), map.elements()); });
+  if (comm.size() == 1) return;
+  expect_refusal(invalid_argument, "overlap those of the off-diagonal part",
+                 [&] { parts.fill_values(both.output().values, both.output().values); });
 }
 
 TEST_P(for_solvers, a_triple_plan_runs_from_parts_into_parts_without_allocating) {

@@ -32,6 +32,7 @@ enum class field_kind {
   operand,     ///< "A", "B", "R", "P", "D" or "the mask", as `name` says too.
   position,    ///< "row 3, column 4 (counted from 0)", in `name`: an operand as given, "the product" or "".
   conversion,  ///< "convert the matrices to a type that can": the type `value` is the one to try.
+  index,       ///< "7": the number of a line or a block row, which is `row` when counted from 0.
 };
 
 /// Words of a message that another language, or a command line, would put its own way.

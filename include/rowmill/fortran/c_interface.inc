@@ -104,6 +104,18 @@ module rowmill_c_interface
       import
       type(c_ptr), value :: text
     end function
+    integer(c_int32_t) function c_token_create(token) bind(c, name="rowmill_token_create")
+      import
+      integer(c_int64_t), intent(out) :: token
+    end function
+    integer(c_int) function c_token_is_live(token) bind(c, name="rowmill_token_is_live")
+      import
+      integer(c_int64_t), value :: token
+    end function
+    subroutine c_token_destroy(token) bind(c, name="rowmill_token_destroy")
+      import
+      integer(c_int64_t), value :: token
+    end subroutine
     integer(c_int32_t) function c_executor_create(options, executor) bind(c, name="rowmill_executor_create")
       import
       type(c_executor_options), intent(in) :: options
@@ -149,7 +161,7 @@ module rowmill_c_interface
     integer(c_int32_t) function c_fill(counted, c) bind(c, name="rowmill_fill")
       import
       type(c_ptr), value :: counted
-      type(c_csr), intent(in) :: c
+      type(c_csr), intent(inout) :: c
     end function
     integer(c_int32_t) function c_plan_create(executor, a, b, value_type, options, plan) &
         bind(c, name="rowmill_plan_create")
@@ -175,7 +187,7 @@ module rowmill_c_interface
     integer(c_int32_t) function c_plan_fill_pattern(plan, c) bind(c, name="rowmill_plan_fill_pattern")
       import
       type(c_ptr), value :: plan
-      type(c_csr), intent(in) :: c
+      type(c_csr), intent(inout) :: c
     end function
     integer(c_int32_t) function c_plan_run(plan, a, a_count, b, b_count, c, c_length, options) &
         bind(c, name="rowmill_plan_run_values")

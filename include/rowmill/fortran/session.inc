@@ -33,6 +33,7 @@ module rowmill_session
 
   ! Calls on one executor. It keeps the first failure until `finish` or `report` hands that over.
   type :: session
+    integer(c_int64_t) :: token = 0  ! Live until this session, or any copy of it, is closed.
     type(c_ptr) :: executor = c_null_ptr
     integer(c_int32_t) :: memory = on_host
     type(device_copy) :: copies(18)  ! For R, A, P, D, a mask and the result.
@@ -105,8 +106,8 @@ contains
     character(len=*), intent(in) :: name
 
     if (array%length >= length) return
-    call refuse(calls, invalid_argument, name//" need "//decimal(length)//" elements, but their array has "// &
-                decimal(array%length))
+    call refuse(calls, invalid_argument, "the array of "//name//" has length "//decimal(array%length)// &
+                ", but needs "//decimal(length))
   end subroutine
 
   subroutine start(calls, device)
@@ -121,9 +122,20 @@ contains
       options%index = device%index
       options%threads = device%threads
     end if
-    status = c_executor_create(options, calls%executor)
+    status = c_token_create(calls%token)
+    if (status == 0) status = c_executor_create(options, calls%executor)
     call note(calls, status)
     calls%memory = c_executor_memory(calls%executor)
+  end subroutine
+
+  ! Assignment copies a session and its handle unseen. Once one copy is closed, the others' pointers dangle.
+  subroutine forget_if_stale(calls, handle)
+    type(session), intent(inout) :: calls
+    type(c_ptr), intent(inout) :: handle
+
+    if (c_token_is_live(calls%token) /= 0) return
+    handle = c_null_ptr
+    calls = session(status=calls%status, message=calls%message)
   end subroutine
 
   ! Finds the first `length` elements, or all, where the executor reaches them.
@@ -174,6 +186,7 @@ contains
     type(session), intent(inout) :: calls
 
     call finish(calls)
+    call c_token_destroy(calls%token)
     call c_executor_destroy(calls%executor)
     calls%executor = c_null_ptr
     calls%memory = on_host

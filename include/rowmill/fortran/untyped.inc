@@ -38,6 +38,8 @@ module rowmill_untyped
 
   type, extends(result_handle) :: rowmill_plan
     logical, private :: is_triple = .false.
+    ! The height and width of each operand's blocks, or 0 where there is no such operand.
+    integer(c_int64_t), private :: of_a(2) = 0, of_b(2) = 0, of_r(2) = 0, of_add(2) = 0
   end type
 
   ! Line i is `rows(offsets(i):offsets(i + 1) - 1)`: block rows, in order along it.
@@ -124,10 +126,12 @@ contains
       described%block_width = matrix%values%extents(2)
       numbers = numbers*described%block_height*described%block_width
     end if
+    if (matrix%offsets%type_id == type_none) &
+      call refuse(calls, invalid_argument, name//" has not been set: assign it a rowmill_csr(...)")
     if (matrix%nnz < 0) &
-      call refuse(calls, invalid_argument, "the offsets of "//name//" must rise from 1")
+      call refuse(calls, invalid_argument, "the offsets of "//name//" must rise from 1 (are they base 0?)")
     call require_room(calls, matrix%offsets, 1_c_int64_t, "the offsets of "//name)
-    call require_room(calls, matrix%columns, matrix%nnz, "the columns of "//name)
+    call require_room(calls, matrix%columns, matrix%nnz, "the column indices of "//name)
     if (with_values) call require_room(calls, matrix%values, numbers, "the values of "//name)
     call reach(calls, matrix%offsets, is_read, described%offsets)
     call reach(calls, matrix%columns, is_read, described%columns, matrix%nnz)
@@ -195,28 +199,40 @@ contains
     c%offset_type = offsets%type_id
     c%column_type = columns%type_id
     call require_room(owner%calls, offsets, c%rows + 1, "the result's offsets")
-    call require_room(owner%calls, columns, c%nnz, "the result's columns")
+    call require_room(owner%calls, columns, c%nnz, "the result's column indices")
     call reach(owner%calls, offsets, is_written, c%offsets, c%rows + 1)
     call reach(owner%calls, columns, is_written, c%columns, c%nnz)
   end subroutine
 
   ! A flat array may hold blocks too.
-  subroutine require_blocks(owner, values)
-    type(result_handle), intent(inout) :: owner
+  subroutine require_blocks(calls, values, block_shape, name)
+    type(session), intent(inout) :: calls
     type(host_array), intent(in) :: values
+    integer(c_int64_t), intent(in) :: block_shape(2)
+    character(len=*), intent(in) :: name
 
-    if (values%dimensions == 1) return
-    if (values%dimensions == 3 .and. all(values%extents(:2) == [owner%block_height, owner%block_width])) return
-    call refuse(owner%calls, invalid_argument, "the result's values need an array of one index, or of ("// &
-                decimal(owner%block_height)//", "//decimal(owner%block_width)//", blocks)")
+    if (values%dimensions == 1 .or. all(block_shape == 0)) return
+    if (values%dimensions == 3 .and. all(values%extents(:2) == block_shape)) return
+    call refuse(calls, invalid_argument, "the values of "//name//" need an array of rank 1, or of shape ("// &
+                decimal(block_shape(1))//", "//decimal(block_shape(2))//", blocks)")
   end subroutine
+
+  pure function block_shape_of(matrix) result(block_shape)
+    type(rowmill_matrix), intent(in), optional :: matrix
+    integer(c_int64_t) :: block_shape(2)
+
+    block_shape = 0
+    if (present(matrix)) block_shape = merge(matrix%values%extents(:2), 1_c_int64_t, matrix%values%dimensions == 3)
+  end function
 
   subroutine require_handle(calls, handle, name)
     type(session), intent(inout) :: calls
-    type(c_ptr), intent(in) :: handle
+    type(c_ptr), intent(inout) :: handle
     character(len=*), intent(in) :: name
 
-    if (.not. c_associated(handle)) call refuse(calls, invalid_argument, name//" has not been made, or is destroyed")
+    call forget_if_stale(calls, handle)
+    if (c_associated(handle)) return
+    call refuse(calls, invalid_argument, name//" has not been made, or it or a copy of it has been destroyed")
   end subroutine
 
   ! ---- Count, then fill ----
@@ -276,7 +292,7 @@ contains
     numbers = product%nnz*product%block_height*product%block_width
     call require_handle(product%calls, product%handle, "the product")
     call describe_pattern(product%result_handle, offsets, columns, c)
-    call require_blocks(product%result_handle, values)
+    call require_blocks(product%calls, values, [product%block_height, product%block_width], "the result")
     call require_room(product%calls, values, numbers, "the result's values")
     call reach(product%calls, values, is_written, c%values, numbers)
     c%value_type = values%type_id
@@ -300,6 +316,7 @@ contains
   subroutine destroy_product(product)
     type(rowmill_product), intent(inout) :: product
 
+    call forget_if_stale(product%calls, product%handle)
     call c_counted_destroy(product%handle)
     product%handle = c_null_ptr
     call close_session(product%calls)
@@ -319,6 +336,10 @@ contains
     call start(plan%calls, device)
     call translate(plan%calls, asked, is_triple, .false., a, b, r, options, add, mask)
     plan%is_triple = is_triple
+    plan%of_a = block_shape_of(a)
+    plan%of_b = block_shape_of(b)
+    plan%of_r = block_shape_of(r)
+    plan%of_add = block_shape_of(add)
     plan%described = c_csr(struct_size=c_sizeof(plan%described))
     associate (calls => plan%calls, type_id => a%values%type_id)
       if (calls%status == 0 .and. is_triple) then
@@ -399,7 +420,11 @@ contains
         call refuse(calls, invalid_type, "the values are not of the type that the plan was made for")
       if (r%type_id /= type_none .and. .not. plan%is_triple) &
         call refuse(calls, invalid_argument, "only the plan of a triple product takes r")
-      call require_blocks(plan%result_handle, c)
+      call require_blocks(calls, a, plan%of_a, "A")
+      call require_blocks(calls, b, plan%of_b, merge("P", "B", plan%is_triple))
+      call require_blocks(calls, r, plan%of_r, "R")
+      call require_blocks(calls, add, plan%of_add, "D")
+      call require_blocks(calls, c, [plan%block_height, plan%block_width], "the result")
       options = c_run_options(c_sizeof(options), scalar_of(alpha), scalar_of(beta))
       d = c_csr(struct_size=c_sizeof(d), nnz=add%length, value_type=add%type_id, memory=calls%memory)
       if (add%type_id /= type_none) options%add = c_loc(d)
@@ -422,6 +447,7 @@ contains
   subroutine destroy_plan(plan)
     type(rowmill_plan), intent(inout) :: plan
 
+    call forget_if_stale(plan%calls, plan%handle)
     call c_plan_destroy(plan%handle)
     plan%handle = c_null_ptr
     call close_session(plan%calls)
@@ -570,6 +596,7 @@ contains
   subroutine destroy_solver(solver)
     type(rowmill_line_solver), intent(inout) :: solver
 
+    call forget_if_stale(solver%calls, solver%handle)
     call c_line_solver_destroy(solver%handle)
     solver%handle = c_null_ptr
     call close_session(solver%calls)

@@ -15,7 +15,8 @@ namespace rowmill::mpi {
 struct matrix_parts {
   any_csr_view diagonal;  ///< Its `cols` are this rank's share of the columns.
 
-  /// A rank may have neither. The map is int32 or int64, with a global column for each of the part's `cols`.
+  /// A rank may have neither. The map is int32 or int64, with a global column of another rank for each of
+  /// the part's `cols`, in any order.
   optional_csr_view off_diagonal{};
   optional_vector_view column_map{};
 };

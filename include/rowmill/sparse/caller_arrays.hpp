@@ -152,6 +152,10 @@ class imported_matrix {
 
 namespace detail {
 
+/// Refuses arrays in which such a result would overlap an operand with so many `numbers` in each entry.
+void require_apart(const output_csr& c, const result_shape& shape, const any_csr_view& operand,
+                   std::int64_t numbers, const char* name);
+
 /// Turns so many blocks of one size from row-major to column-major. Blocks of `width` x `height` go back.
 /// Only the constructor allocates.
 class block_transposer {

@@ -15,6 +15,19 @@ namespace rowmill {
 /// bad row or entry. Reads no more than `rows + 1` offsets and `nnz` columns, and waits once for a GPU.
 structure check(const any_executor& exec, const any_csr_view& matrix);
 
+namespace detail {
+
+/// How the caller held the arrays that a view now shows as CSR from 0.
+struct held_as {
+  int base = 0;
+  bool by_columns = false;
+};
+
+/// `check`, whose errors have the caller's numbers, rows and columns.
+structure check_as(const any_executor& exec, const any_csr_view& matrix, held_as held);
+
+}  // namespace detail
+
 /// The same for a typed matrix or graph.
 template <executor Executor, pattern_on<Executor> Matrix>
 structure check(const Executor& exec, const Matrix& matrix) {

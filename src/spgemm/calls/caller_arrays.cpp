@@ -222,7 +222,7 @@ void counted_product::fill(const output_csr& c) {
   }
   sparse::require_output(counted_->exec, c, shape_);
   for (const spgemm::matrix& operand : counted_->operands)
-    sparse::require_apart(c, shape_, operand.csr, operand.block.numbers(), operand.name);
+    detail::require_apart(c, shape_, operand.csr, operand.block.numbers(), operand.name);
   const std::unique_ptr<spgemm::counted_result> counted = std::move(counted_);
   dispatch_executor(counted->exec, [&](const auto& /*with its device current*/) { counted->fill(c); });
 }

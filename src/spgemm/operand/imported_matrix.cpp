@@ -89,12 +89,8 @@ imported_matrix::imported_matrix(const any_executor& exec, const any_bsr_view& a
     graph.offsets = offsets_.data();
     graph.columns = columns_.data();
     graph.cache = nullptr;
-    try {
-      graph.known = sparse::checked(exec, sparse::graph_of(view_)).known;
-    } catch (const error& failure) {
-      if (failure.kind() != error_kind::invalid_matrix) throw;
-      detail::fail(failure.kind(), failure, " (all counted from 0, after the base of 1 was subtracted)");
-    }
+    if (graph.known == structure::unchecked)
+      graph.known = detail::check_as(exec, sparse::graph_of(view_), {.base = 1});
   }
   if (!layout.column_major || arrays.values == nullptr || arrays.block_height == 1 || arrays.block_width == 1)
     return;

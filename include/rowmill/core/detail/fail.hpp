@@ -56,6 +56,7 @@ phrase option_field(std::string_view name);
 phrase choice_field(std::string_view option, std::string_view choice);
 phrase operand_field(std::string_view name);
 phrase position_field(std::string_view operand, std::int64_t row, std::int64_t column);
+phrase index_field(std::int64_t index);
 
 /// "semiring min_plus".
 phrase option_with_choice(std::string_view option, std::string_view choice);
