@@ -3,7 +3,7 @@ rowmill_add_together(core
   free_memory.cpp host_resource.cpp interruption.cpp launch.cpp memory_checks.cpp page_pool.cpp sizes.cpp
   strided_copy.cpp thread_pool.cpp thread_settings.cpp types.cpp version.cpp)
 if(ROWMILL_CUDA)
-  rowmill_add_together(core_gpu device_pool.cpp gpu_devices.cpp gpu_runtime.cpp)
+  rowmill_add_together(core_gpu device_pool.cpp gpu_devices.cpp gpu_runtime.cpp pinned_ring.cpp)
   target_sources(rowmill PRIVATE gpu_probe.cu strided_copy.cu)
   # nvcc tells gpu_probe.cu the architectures, but not which of them come with PTX.
   set(with_ptx ${CMAKE_CUDA_ARCHITECTURES})

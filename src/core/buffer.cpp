@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <cstring>
 #include <optional>
+#include <span>
 
 #include "core/gpu_runtime.hpp"
+#include "core/transfers.hpp"
 
 namespace rowmill {
 namespace {
@@ -54,6 +56,11 @@ void copy_bytes(const any_executor& exec, void* to, memory_kind to_memory, const
                 memory_kind from_memory, std::size_t bytes) {
   if (bytes == 0) return;
   if (const cuda_executor* cuda = exec.cuda()) {
+    if (to_memory != from_memory && bytes >= gpu::min_staged_bytes) {
+      const transfer whole{to, from, bytes};
+      const std::size_t uploads = from_memory == memory_kind::host ? 1 : 0;
+      return gpu::stage(*cuda, thread_count({}), {&whole, uploads}, {&whole, 1 - uploads}, [] {});
+    }
     gpu::copy(*cuda, to, from, bytes);
     if (to_memory == memory_kind::host || from_memory == memory_kind::host) gpu::wait(*cuda);
     return;
@@ -64,6 +71,17 @@ void copy_bytes(const any_executor& exec, void* to, memory_kind to_memory, const
   for_each_run(*exec.cpu(), bytes, [=](std::size_t first, std::size_t count) {
     std::memcpy(static_cast<char*>(to) + first, static_cast<const char*>(from) + first, count);
   });
+}
+
+void run_transfers(const any_executor& device, int threads, std::span<const transfer> uploads,
+                   std::span<const transfer> downloads, detail::function_ref<void()> meanwhile) {
+  if (const cuda_executor* cuda = device.cuda())
+    return gpu::stage(*cuda, threads, uploads, downloads, meanwhile);
+  meanwhile();
+  for (const auto& list : {uploads, downloads}) {
+    for (const transfer& one : list)
+      copy_bytes(device, one.to, memory_kind::host, one.from, memory_kind::host, one.bytes);
+  }
 }
 
 void zero_bytes(const any_executor& exec, void* data, std::size_t bytes) {

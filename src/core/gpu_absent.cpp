@@ -4,6 +4,7 @@
 #include <rowmill/core/devices.hpp>
 
 #include "core/gpu_runtime.hpp"
+#include "core/transfers.hpp"
 
 namespace rowmill {
 namespace {
@@ -25,10 +26,15 @@ device_scope::device_scope(int /*device*/) { fail_without_cuda(); }
 device_scope::~device_scope() = default;
 
 bool lost_to_fork() noexcept { return false; }
+bool has_context() noexcept { return false; }
 void require_usable(int /*device*/) { fail_without_cuda(); }
 void forget_last_error() noexcept {}
 void wait(const cuda_executor& /*exec*/) { fail_without_cuda(); }
 void copy(const cuda_executor& /*exec*/, void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) {
+  fail_without_cuda();
+}
+void stage(const cuda_executor& /*exec*/, int /*threads*/, std::span<const transfer> /*uploads*/,
+           std::span<const transfer> /*downloads*/, detail::function_ref<void()> /*meanwhile*/) {
   fail_without_cuda();
 }
 void zero(const cuda_executor& /*exec*/, void* /*data*/, std::size_t /*bytes*/) { fail_without_cuda(); }

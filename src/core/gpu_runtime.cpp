@@ -80,6 +80,21 @@ device_scope::~device_scope() {
   if (pushed_) context_stack::instance().pop();
 }
 
+bool has_context() noexcept {
+  void* driver = lost_to_fork() ? nullptr : dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (driver == nullptr) return false;
+  auto* const state_of =
+      reinterpret_cast<decltype(&cuDevicePrimaryCtxGetState)>(dlsym(driver, "cuDevicePrimaryCtxGetState"));
+  unsigned flags = 0;
+  int is_active = 0;
+  // It fails before the driver is initialised, and after the last device.
+  CUdevice device = 0;
+  while (is_active == 0 && state_of != nullptr && state_of(device, &flags, &is_active) == CUDA_SUCCESS)
+    ++device;
+  dlclose(driver);
+  return is_active != 0;
+}
+
 void require_usable(int device) {
   const device_scope scope{device};
   check(probe_kernel_image(), "load this build's code");

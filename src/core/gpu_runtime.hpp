@@ -38,6 +38,9 @@ void clean_up(int device, const Release& release) noexcept {
 /// Whether this process was forked after its parent started CUDA, which then cannot be used.
 bool lost_to_fork() noexcept;
 
+/// Whether any library of this process has made a context on some GPU. Asking does not start CUDA.
+bool has_context() noexcept;
+
 /// Makes the device's context, and loads code there. It is an error if either fails.
 void require_usable(int device);
 
