@@ -35,7 +35,7 @@ PRODUCT_LAYERS = [
     {"cpu", "gpu"},
     {"driver"},
     {"sinks"},
-    {"calls"},
+    {"calls", "tiles"},
 ]
 PRODUCT_RANK = {part: rank for rank, parts in enumerate(PRODUCT_LAYERS) for part in parts}
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"](.*?)[>"]')

@@ -30,7 +30,7 @@ export LD_LIBRARY_PATH=$folder${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 
 # Tests that launch every kernel between them, and are brief enough for the sanitizer.
 declare -A tour=(
-  [trust_tests]='operations.*/gpu:properties.*/gpu'
+  [trust_tests]='operations.*/gpu:properties.*/gpu:offload.*/gpu'
   [sparse_tests]='repeats.*/gpu:integer_results.*/gpu:algebra.*/gpu'
   [columns_tests]='reductions_on.sum_reals_that_cancel*/gpu:reductions_on.neither_overflow*/gpu'
   [spgemm_gpu_tests]='gpu_families.*'

@@ -8,6 +8,9 @@ rowmill_add_together(methods
 rowmill_add_together(calls
   calls/limit.cpp calls/multiply.cpp calls/neighbours.cpp calls/plan.cpp calls/plan_run.cpp calls/product.cpp
   calls/product_rules.cpp calls/triple.cpp)
+rowmill_add_together(tiles
+  tiles/device_side.cpp tiles/faster_device.cpp tiles/forecast.cpp tiles/host_rows.cpp tiles/named_rows.cpp
+  tiles/offload.cpp tiles/panels.cpp tiles/pipeline.cpp)
 foreach(kernels kernels operand/kernels pruning/kernels search/kernels sinks/kernels stages/kernels)
   target_sources(rowmill PRIVATE ${kernels}.cpp $<$<BOOL:${ROWMILL_CUDA}>:${CMAKE_CURRENT_SOURCE_DIR}/${kernels}.cu>)
 endforeach()

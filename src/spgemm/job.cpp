@@ -142,6 +142,7 @@ void job::set_up_score() {
                   sum_type == type_id::float32,
                   has_fill,
                   has_fill || (flags & line_is_undefined) != 0 || active.has(stage::add),
+                  prob.within.is_panel,
                   a.lines,
                   b.lines,
                   b.labels,
@@ -155,8 +156,9 @@ void job::set_up_score() {
                                 keeps_scores_positive(exec, prob.options, stages.score.parameters);
   const bool only_positive_pass =
       active.has(stage::threshold) && !active.has(stage::relative) && stages.threshold.real >= 0;
-  const bool zeros_count = active.has_any({stage::top_k, stage::relative}) &&
-                           !(are_all_positive && stages.top_k.order.prefers_larger());
+  const bool zeros_count =
+      active.has_any({stage::top_k, stage::relative}) &&
+      (prob.within.is_panel || !(are_all_positive && stages.top_k.order.prefers_larger()));
   active.set(stage::unshared,
              prob.options.score == score_kind::pearson
                  ? !(only_positive_pass && are_all_positive)

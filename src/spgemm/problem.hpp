@@ -70,11 +70,13 @@ struct distance_request {
   double radius = std::numeric_limits<double>::infinity();
 };
 
-/// What the library's own callers and its tests may say beyond the options. Only a distance changes a bit.
+/// What the library's own callers and its tests may say beyond the options. Only a distance or a panel
+/// changes a bit.
 struct context {
   std::int64_t origin = 0;  ///< The column in which the diagonal crosses row 0, for rows of a larger product.
   bool is_transposed = false;           ///< The caller asked for the transpose, which errors speak of.
   bool is_inner = false;                ///< It is A·P of a triple product, perhaps of some rows of A.
+  bool is_panel = false;                ///< B is some columns of a wider one: see `detail::product_part`.
   type_id narrow_type = type_id::none;  ///< Of a CSR result's values, if not the type they are computed in.
   std::optional<distance_request> distance{};
 

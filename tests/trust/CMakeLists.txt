@@ -9,7 +9,7 @@ rowmill_compile_together(trust_support)
 rowmill_add_tests(trust_tests
   ../spgemm/calls/block_matrices.cpp bsr_checks.cpp failed_allocations_test.cpp flat_memory_test.cpp limits_test.cpp
   other_operations.cpp plan_checks.cpp process_test.cpp product_checks.cpp product_operations.cpp properties_test.cpp
-  algebra_operations.cpp streams_test.cpp)
+  algebra_operations.cpp streams_test.cpp offload_test.cpp)
 target_link_libraries(trust_tests PRIVATE trust_support rowmill::io)
 target_compile_definitions(trust_tests PRIVATE ROWMILL_HAS_C=$<BOOL:${ROWMILL_C}>)
 if(ROWMILL_C)

@@ -14,6 +14,7 @@
 #include "sparse/operand.hpp"
 #include "spgemm/calls/plan.hpp"
 #include "spgemm/calls/product.hpp"
+#include "spgemm/tiles/offload.hpp"
 
 namespace rowmill {
 namespace {
@@ -25,17 +26,24 @@ using spgemm::problem;
 using spgemm::require_apart;
 using spgemm::solve;
 
-any_csr form_csr(const any_executor& exec, const factors& given, const multiply_options& options,
-                 product_size* size) {
+any_executor home_of(const any_executor& exec) { return exec; }
+any_executor home_of(const offload_executor& exec) { return exec.host; }
+
+// Where `exec` is an `offload_executor`, it is also the one `offload`.
+
+template <class Executor, class... Offload>
+any_csr form_csr(const Executor& exec, const factors& given, const multiply_options& options,
+                 product_size* size, const Offload&... offload) {
   return solve(exec, given, options, goal::result,
-               [&](const problem& prob) { return any_csr{form(prob, size), structure::sorted}; });
+               [&](const problem& prob) { return any_csr{form(offload..., prob, size), structure::sorted}; });
 }
 
-product_size stream_csr(const any_executor& exec, const factors& given, const multiply_options& options,
-                        const block_receiver& receive, const char* call) {
+template <class Executor, class... Offload>
+product_size stream_csr(const Executor& exec, const factors& given, const multiply_options& options,
+                        const block_receiver& receive, const char* call, const Offload&... offload) {
   if (!receive) detail::fail(error_kind::invalid_argument, call, " needs a receiver");
   return solve(exec, given, options, goal::result,
-               [&](const problem& prob) { return stream(prob, receive); });
+               [&](const problem& prob) { return stream(offload..., prob, receive); });
 }
 
 multiply_options ranked(multiply_options options, std::int64_t k) {
@@ -86,9 +94,9 @@ any_bsr form_bsr(const any_executor& exec, factors given, const bsr_multiply_opt
 }
 
 /// Calls `make_target(asked)` once the product is known to have a meaning.
-template <class MakeTarget>
-product_size form_dense(const any_executor& exec, const factors& given, const multiply_options& options,
-                        MakeTarget make_target) {
+template <class Executor, class MakeTarget, class... Offload>
+product_size form_dense(const Executor& exec, const factors& given, const multiply_options& options,
+                        MakeTarget make_target, const Offload&... offload) {
   return solve(exec, given, options, goal::result, [&](problem prob) {
     const bool wants_ones = options.semiring == semiring_kind::pattern;
     if (wants_ones) {
@@ -97,21 +105,38 @@ product_size form_dense(const any_executor& exec, const factors& given, const mu
     }
     spgemm::dense_target target = make_target(prob.c.csr);
     target.wants_ones = wants_ones;
-    return form_dense(prob, target);
+    return spgemm::form_dense(offload..., prob, target);
   });
 }
 
-product_size form_dense_into(const any_executor& exec, const factors& given,
-                             const detail::dense_provider& provide, const multiply_options& options) {
-  return form_dense(exec, given, options, [&](const any_csr_view& shape) {
+template <class Executor, class... Offload>
+product_size form_dense_into(const Executor& exec, const factors& given,
+                             const detail::dense_provider& provide, const multiply_options& options,
+                             const Offload&... offload) {
+  const auto make_target = [&](const any_csr_view& shape) {
     const any_mutable_dense_view c = provide(shape.rows, shape.cols, shape.value_type);
-    spgemm::require_dense_target(exec, c, shape);
+    spgemm::require_dense_target(home_of(exec), c, shape);
     require_apart(c, given.a.csr, "A");
     require_apart(c, given.b.csr, given.is_triple ? "P" : "B");
     if (given.r) require_apart(c, given.r->csr, "R");
     if (options.add && options.beta.value() != 0.0) require_apart(c, *options.add, "D");
     return spgemm::dense_target{c};
-  });
+  };
+  return form_dense(exec, given, options, make_target, offload...);
+}
+
+template <class Executor, class... Offload>
+any_csr_arrays form_narrowed(const Executor& exec, const detail::product_factors& given, type_id type,
+                             const multiply_options& options, const Offload&... offload) {
+  const auto use = [&](const problem& prob) {
+    any_csr_arrays c = form(offload..., prob);
+    if (c.value_type == type) return c;
+    c.values = detail::narrowed_values(home_of(exec), c.view(), type, "the product");
+    c.value_type = type;
+    return c;
+  };
+  return solve(exec, {given.a, given.b, given.is_triple, if_given(given.r)}, options, goal::result, use,
+               {.narrow_type = options.semiring == semiring_kind::pattern ? type_id::none : type});
 }
 
 std::unique_ptr<spgemm::plan> make_plan(const any_executor& exec, const factors& given,
@@ -205,15 +230,7 @@ product_size detail::triple_product_dense_into(const any_executor& exec, const o
 
 any_csr_arrays detail::multiply_narrowed(const any_executor& exec, const product_factors& given, type_id type,
                                          const multiply_options& options) {
-  const auto use = [&](const problem& prob) {
-    any_csr_arrays c = form(prob);
-    if (c.value_type == type) return c;
-    c.values = narrowed_values(exec, c.view(), type, "the product");
-    c.value_type = type;
-    return c;
-  };
-  return solve(exec, {given.a, given.b, given.is_triple, if_given(given.r)}, options, goal::result, use,
-               {.narrow_type = options.semiring == semiring_kind::pattern ? type_id::none : type});
+  return form_narrowed(exec, given, type, options);
 }
 
 void detail::multiply_dense_narrowed(const any_executor& exec, const product_factors& given, type_id type,
@@ -285,6 +302,51 @@ any_bsr triple_product(const any_executor& exec, const any_bsr_view& r, const an
 any_bsr triple_product(const any_executor& exec, const any_bsr_view& a, const any_bsr_view& p,
                        const bsr_multiply_options& options, product_size* size) {
   return form_bsr(exec, {a, p, true}, options, size);
+}
+
+// Operands on the host, for a device.
+
+any_csr multiply(const offload_executor& exec, const any_csr_view& a, const any_csr_view& b,
+                 const multiply_options& options, product_size* size) {
+  return form_csr(exec, {a, b}, options, size, exec);
+}
+
+product_size multiply_in_blocks(const offload_executor& exec, const any_csr_view& a, const any_csr_view& b,
+                                const block_receiver& receive, const multiply_options& options) {
+  return stream_csr(exec, {a, b}, options, receive, "multiply_in_blocks", exec);
+}
+
+any_top_k_result top_k(const offload_executor& exec, const any_csr_view& a, const any_csr_view& b,
+                       std::int64_t k, const multiply_options& options) {
+  return solve(exec, {a, b}, ranked(options, k), goal::result,
+               [&](const problem& prob) { return rank(exec, prob, k); });
+}
+
+product_size detail::multiply_dense_into(const offload_executor& exec, const any_csr_view& a,
+                                         const any_csr_view& b, const dense_provider& provide,
+                                         const multiply_options& options) {
+  return form_dense_into(exec, {a, b}, provide, options, exec);
+}
+
+product_size multiply_dense(const offload_executor& exec, const any_csr_view& a, const any_csr_view& b,
+                            const any_mutable_dense_view& c, const multiply_options& options) {
+  return detail::multiply_dense_into(exec, a, b, [&](auto... /*shape and type*/) { return c; }, options);
+}
+
+any_csr_arrays detail::multiply_narrowed(const offload_executor& exec, const product_factors& given,
+                                         type_id type, const multiply_options& options) {
+  return form_narrowed(exec, given, type, options, exec);
+}
+
+any_csr triple_product(const offload_executor& exec, const optional_csr_view& r, const any_csr_view& a,
+                       const any_csr_view& p, const multiply_options& options, product_size* size) {
+  return form_csr(exec, {a, p, true, if_given(r)}, options, size, exec);
+}
+
+product_size triple_product_in_blocks(const offload_executor& exec, const optional_csr_view& r,
+                                      const any_csr_view& a, const any_csr_view& p,
+                                      const block_receiver& receive, const multiply_options& options) {
+  return stream_csr(exec, {a, p, true, if_given(r)}, options, receive, "triple_product_in_blocks", exec);
 }
 
 // The shells of plans.

@@ -7,13 +7,11 @@
 
 #include <algorithm>
 #include <utility>
-#include <vector>
 
 #include "core/byte_sizes.hpp"
-#include "sparse/operand.hpp"
-#include "sparse/scratch.hpp"
 #include "spgemm/calls/limit.hpp"
 #include "spgemm/calls/plan.hpp"
+#include "spgemm/calls/transposed_problem.hpp"
 #include "spgemm/calls/triple.hpp"
 #include "spgemm/sinks/csr_sink.hpp"
 #include "spgemm/sinks/narrow_kernels.hpp"
@@ -23,68 +21,6 @@ namespace {
 
 /// Of the work, as progress is reported, where a second sweep follows the transposed product.
 constexpr double threshold_pass_share = 0.5;
-
-/// Cᵀ = Bᵀ·Aᵀ has the same bits as C, so selection by columns is selection by its rows.
-class transposed_problem {
- public:
-  explicit transposed_problem(const problem& prob) : flipped_{prob} {
-    multiply_options& options = flipped_.options;
-    std::swap(flipped_.a, flipped_.b);
-    flipped_.within.is_transposed = true;
-    flipped_.within.narrow_type = type_id::none;
-    options.transpose_a = !prob.options.transpose_b;
-    options.transpose_b = !prob.options.transpose_a;
-    options.per = axis_kind::row;
-    options.semiring = commuted(options.semiring);
-    std::swap(options.row_scale, options.column_scale);
-    std::swap(options.tversky_alpha, options.tversky_beta);
-    if (options.triangle != triangle_kind::both)
-      options.triangle =
-          options.triangle == triangle_kind::upper ? triangle_kind::lower : triangle_kind::upper;
-    any_csr_view& c = flipped_.c.csr;
-    std::swap(c.rows, c.cols);
-    c.column_type = sparse::column_type_for(c.cols, c.column_type);
-  }
-
-  /// Its transposes of D and the mask count too.
-  [[nodiscard]] std::size_t sufficient_limit(const delivery& result) const {
-    problem estimated = flipped_;
-    std::size_t copy_bytes = 0;
-    std::size_t scratch_bytes = 0;
-    for (optional_csr_view* added : {&estimated.options.add, &estimated.options.mask}) {
-      if (!*added) continue;
-      any_csr_view copy = **added;
-      scratch_bytes = std::max(scratch_bytes, transpose_scratch_bytes(estimated.exec, copy));
-      std::swap(copy.rows, copy.cols);
-      copy.offset_type = type_id::int64;
-      copy.column_type = sparse::column_type_for(copy.cols, copy.column_type);
-      copy.known = structure::sorted;
-      copy_bytes += bytes_of(copy);
-      *added = copy;
-    }
-    return copy_bytes + std::max(scratch_bytes, spgemm::sufficient_limit(estimated, result));
-  }
-
-  /// The problem, which borrows from this, on an executor and within a limit.
-  const problem& start(const any_executor& exec, std::size_t limit, std::function<bool(double)> progress) {
-    flipped_.exec = exec;
-    multiply_options& options = flipped_.options;
-    options.memory_limit = limit;
-    options.progress = std::move(progress);
-    for (optional_csr_view* added : {&options.add, &options.mask}) {
-      if (!*added) continue;
-      *added = copies_.emplace_back(transpose(exec, **added, options.repeats));
-      if (limit != 0)
-        options.memory_limit =
-            std::max<std::size_t>(less_or_zero(options.memory_limit, bytes_of(**added)), 1);
-    }
-    return flipped_;
-  }
-
- private:
-  problem flipped_;
-  std::vector<any_csr> copies_;
-};
 
 /// Prepares a CSR product, and calls `use` with its driver. Selection by columns keeps a column's first
 /// entries in the order of top-k, so a first sweep over Cᵀ need only find where each column is cut off.
@@ -233,25 +169,33 @@ product_size stream(const problem& prob, const block_receiver& receive) {
   return size;
 }
 
+any_top_k_result allocate_ranks(const any_executor& exec, std::int64_t rows, std::int64_t k, type_id type) {
+  const std::int64_t places = detail::count_elements(extents<2>{rows, k});
+  auto arrays =
+      allocate_together(exec, "the result", {{places, sizeof(std::int64_t)}, {places, size_of(type)}});
+  return {rows, k, std::move(arrays[0]), std::move(arrays[1]), type};
+}
+
+void write_ranks(const any_executor& exec, std::int64_t first_row, const any_csr_view& rows, bool smallest,
+                 const any_top_k_view& best) {
+  with_kernels<stage_kernels>(exec, [&](auto run) {
+    run.rank_rows(rows, {best.k, rank_order{{.smallest = smallest}}}, best.indices + (first_row * best.k),
+                  advanced(best.scores, first_row * best.k, best.score_type));
+  });
+}
+
 void rank(const problem& prob, const any_top_k_view& best) {
-  const std::int64_t k = best.k;
   drive(prob, {.is_streamed = true}, [&](driver& windows) {
     pass_on(windows, [&](std::int64_t first_row, const any_csr_view& rows) {
-      with_kernels<stage_kernels>(prob.exec, [&](auto run) {
-        run.rank_rows(rows, {k, rank_order{prob.options}}, best.indices + (first_row * k),
-                      advanced(best.scores, first_row * k, best.score_type));
-      });
+      write_ranks(prob.exec, first_row, rows, prob.options.smallest, best);
     });
   });
 }
 
 any_top_k_result rank(const problem& prob, std::int64_t k) {
-  const any_csr_view& c = prob.c.csr;
-  const std::int64_t places = detail::count_elements(extents<2>{c.rows, k});
-  auto arrays = allocate_together(prob.exec, "the result",
-                                  {{places, sizeof(std::int64_t)}, {places, size_of(c.value_type)}});
-  rank(prob, {c.rows, k, elements_of(arrays[0]), arrays[1].data(), c.value_type});
-  return {c.rows, k, std::move(arrays[0]), std::move(arrays[1]), c.value_type};
+  any_top_k_result best = allocate_ranks(prob.exec, prob.c.csr.rows, k, prob.c.csr.value_type);
+  rank(prob, view_of(best));
+  return best;
 }
 
 product_size form_dense(const problem& prob, const dense_target& target) {

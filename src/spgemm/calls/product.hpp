@@ -29,6 +29,21 @@ void rank(const problem& prob, const any_top_k_view& best);
 /// The same into new arrays.
 any_top_k_result rank(const problem& prob, std::int64_t k);
 
+/// The arrays of a ranking, uninitialised.
+any_top_k_result allocate_ranks(const any_executor& exec, std::int64_t rows, std::int64_t k, type_id type);
+
+inline any_top_k_view view_of(const any_top_k_result& best) {
+  return {best.rows, best.k, elements_of(best.indices), best.scores.data(), best.score_type};
+}
+
+/// Writes rows of at most k entries into their places of a ranking.
+void write_ranks(const any_executor& exec, std::int64_t first_row, const any_csr_view& rows, bool smallest,
+                 const any_top_k_view& best);
+
+/// Refuses points that have no distances.
+void require_points(const any_csr_view& queries, const any_csr_view& data, bool transpose_queries,
+                    bool transpose_data);
+
 product_size form_dense(const problem& prob, const dense_target& target);
 
 /// Refuses a dense matrix that cannot take a result of that shape and type.

@@ -156,6 +156,8 @@ std::unique_ptr<window_product> with_stages(window& part, std::unique_ptr<window
     } else {
       store(std::move(rows));
     }
+    // What needs the whole row waits until the panels are joined.
+    if (work.prob.within.is_panel) left = left.has(stage::relative) ? stage_set{} : left - stage::padding;
   }
   if (left.has(stage::relative)) {
     any_csr_arrays rows = form();

@@ -360,12 +360,10 @@ operands prepare(const any_executor& exec, const problem& prob) {
   for (const matrix* given : {&prob.a, &prob.b})
     require_unambiguous(prob.options, given->name, given->csr.summed);
   operands made = preparation{exec, options.repeats, false}.run(prob);
-  // They were merged as signed numbers.
-  if (options.unsigned_values && prob.wanted == goal::result &&
-      (made.a.csr.nnz < prob.a.csr.nnz || made.b.csr.nnz < prob.b.csr.nnz ||
-       (made.add && made.add->nnz < options.add->nnz))) {
-    detail::fail(error_kind::invalid_argument, "unsigned_values needs operands without repeats");
-  }
+  require_no_unsigned_repeats(
+      options,
+      prob.wanted == goal::result && (made.a.csr.nnz < prob.a.csr.nnz || made.b.csr.nnz < prob.b.csr.nnz ||
+                                      (made.add && made.add->nnz < options.add->nnz)));
   if (made.add && made.add->value_type != type_id::none && needs_unique_entries(options))
     require_unambiguous(options, "D", made.add->summed);
   if (!prob.has_terms()) return made;
@@ -396,6 +394,11 @@ void require_unambiguous(const multiply_options& options, const char* name, summ
                ": set ", detail::option_field("repeats"), " to ",
                detail::choice_field("repeats", is_min ? "min" : "max"), " or to ",
                detail::choice_field("repeats", "sum"));
+}
+
+void require_no_unsigned_repeats(const multiply_options& options, bool had_repeats) {
+  if (options.unsigned_values && had_repeats)
+    detail::fail(error_kind::invalid_argument, "unsigned_values needs operands without repeats");
 }
 
 line_bytes bytes_to_measure(const any_csr_view& matrix, axis_kind axis, score_kind score,

@@ -61,4 +61,7 @@ inline bool needs_unique_entries(const multiply_options& options) {
 /// Under min or max, refuses an operand whose repeats were summed without the caller's word.
 void require_unambiguous(const multiply_options& options, const char* name, summed_repeat summed);
 
+/// They would have been merged as signed numbers.
+void require_no_unsigned_repeats(const multiply_options& options, bool had_repeats);
+
 }  // namespace rowmill::spgemm

@@ -60,6 +60,7 @@ struct score_stage {
   bool in_float = false;  ///< Scores are rounded to float, and still held in double.
   bool has_fill = false;  ///< Some sums are of pairs that share a position only since a line was filled.
   bool may_drop = false;  ///< That, or some are of lines with no score.
+  bool is_panel = false;  ///< An exact 0 may push out an entry of another panel.
   line_statistics rows{};
   line_statistics columns{};
   column_labels labels{};

@@ -84,7 +84,8 @@ struct unshared_walk {
         if (order.prefers_larger()) return;
         continue;
       }
-      const bool pushes_nothing_out = selects && step + 1 == defined && worst > order.key(value);
+      const bool pushes_nothing_out =
+          selects && !score.is_panel && step + 1 == defined && worst > order.key(value);
       if (value == 0 && (!keeps_zeros || pushes_nothing_out || judges.has(stage::drop_zeros))) continue;
       std::int64_t in_group = 0;
       for (std::int64_t at = groups.bounds[group]; at < groups.bounds[group + 1] && in_group < quota; ++at)
