@@ -190,7 +190,11 @@ void add_result_flags(CLI::App& command, arguments& given) {
              "standard output");
   add_choice(command, "--device", given.device,
              {{"auto", device_choice::any}, {"cpu", device_choice::cpu}, {"cuda", device_choice::cuda}},
-             "Where to multiply (default: auto, a GPU if one is usable)");
+             "Where to multiply (default: auto, a GPU if one is usable and worth it)");
+  if (command.get_parent()->get_name() == "rowmill") {  // A rank's matrices stay on its GPU.
+    add_text(command, "--gpu-memory", "SIZE", "The most to hold on the GPU (default: what is free there)",
+             [&](const std::string& text) { given.gpu_memory = parse_size(text, "--gpu-memory"); });
+  }
   add_threads(command, given);
   add_type(command, given, "The values' type (default: the files', promoted as in NumPy)");
 }

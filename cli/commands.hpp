@@ -36,6 +36,7 @@ struct arguments {
   search_arguments search;
   std::optional<std::string> output;
   device_choice device = device_choice::any;
+  std::size_t gpu_memory = 0;  ///< 0 for what is free there.
   int threads = 0;
   type_id type = type_id::none;
   bool drop_values = false;  ///< No flag: set for a file whose values go unused.

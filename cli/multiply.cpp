@@ -18,7 +18,8 @@ namespace {
 void run(const product_calls& calls, std::string_view letters, const arguments& given) {
   std::optional<result_file> output;
   if (given.output && !given.dry_run) output.emplace(*given.output, given);
-  const std::optional<gpu_description> gpu = choose_gpu(given.device);
+  const bool is_auto = given.device == device_choice::any;
+  std::optional<gpu_description> gpu = is_auto ? std::nullopt : choose_gpu(given.device);
 
   const stopwatch watch;
   const operands all{given, read_input};
@@ -29,7 +30,9 @@ void run(const product_calls& calls, std::string_view letters, const arguments& 
   }
   outcome done;
   try {
-    done = run_product(calls, given, all, gpu, output ? &*output : nullptr);
+    result_file* const file = output ? &*output : nullptr;
+    if (is_auto && is_worth_a_gpu(calls, given, all, file)) gpu = choose_gpu(given.device);
+    done = run_product(calls, given, all, gpu, file);
   } catch (const error& failure) {
     throw in_command_words(failure, {given, all.files(), calls.triple ? result_ids{} : all.ids()});
   }

@@ -24,7 +24,11 @@ any_csr as_graph(const any_executor& exec, const any_top_k_result& best, std::in
                                       .memory = exec.memory()});
 }
 
-any_csr find_neighbours(const any_executor& exec, const operands& all, const multiply_options& product,
+any_executor home_of(const any_executor& exec) { return exec; }
+any_executor home_of(const offload_executor& exec) { return exec.host; }
+
+template <class Executor>
+any_csr find_neighbours(const Executor& exec, const operands& all, const multiply_options& product,
                         product_size* size) {
   const search_arguments& wanted = all.given().search;
   const neighbour_options options{wanted.metric, product.transpose_a, !product.transpose_b,
@@ -32,9 +36,10 @@ any_csr find_neighbours(const any_executor& exec, const operands& all, const mul
   const optional_csr_view queries =
       product.drop_diagonal ? optional_csr_view{} : optional_csr_view{all.factor(0)};
   const any_csr_view data = all.factor(1);
-  any_csr graph = product.top_k ? as_graph(exec, nearest(exec, queries, data, *product.top_k, options),
-                                           options.transpose_data ? data.cols : data.rows)
-                                : within(exec, queries, data, wanted.radius, options);
+  any_csr graph = product.top_k
+                      ? as_graph(home_of(exec), nearest(exec, queries, data, *product.top_k, options),
+                                 options.transpose_data ? data.cols : data.rows)
+                      : within(exec, queries, data, wanted.radius, options);
   const any_csr_view found = graph;
   *size = {.rows = found.rows, .cols = found.cols, .nnz = found.nnz, .bytes = bytes_of(found)};
   return graph;
@@ -42,6 +47,7 @@ any_csr find_neighbours(const any_executor& exec, const operands& all, const mul
 
 }  // namespace
 
-const product_calls neighbour_calls{find_neighbours, nullptr, nullptr};
+const product_calls neighbour_calls{
+    .whole = find_neighbours, .in_blocks = nullptr, .estimate = nullptr, .offloaded_whole = find_neighbours};
 
 }  // namespace rowmill::cli

@@ -25,12 +25,13 @@ bool fits(const result_file* output, Step step) {
   }
 }
 
-/// A product on one executor, in whose memory the operands lie.
+/// A product on one executor, in whose memory the operands lie; or on a GPU that it is offloaded to.
 class product_run {
  public:
   product_run(const any_executor& exec, const product_calls& calls, const arguments& given,
-              const operands& matrices, result_file* output)
-      : operand_exec_{exec},
+              const operands& matrices, result_file* output, const cuda_executor* offload_to = nullptr)
+      : offload_to_{offload_to},
+        operand_exec_{exec},
         exec_{exec},
         calls_{calls},
         given_{given},
@@ -42,7 +43,7 @@ class product_run {
                             ? blocks_of_result(given_, matrices_, calls_.triple)
                             : std::nullopt;
     if (output_ != nullptr) output_->output().keep_blocks(blocks);
-    const bool in_bsr = blocks && runs_on_blocks(given_.product);
+    const bool in_bsr = blocks && offload_to_ == nullptr && runs_on_blocks(given_.product);
     if (in_bsr && output_ == nullptr) {
       run_in_bsr();
     } else if (given_.dry_run) {
@@ -66,6 +67,10 @@ class product_run {
  private:
   [[nodiscard]] bool on_host() const { return operand_exec_.cpu() != nullptr; }
 
+  [[nodiscard]] offload_executor offloaded() const {
+    return {*offload_to_, *static_cast<const any_executor&>(exec_).cpu(), given_.gpu_memory};
+  }
+
   /// Calls the library, with a progress bar, and adds the time to the product's.
   template <class Call>
   void timed(std::string_view label, std::size_t memory_limit, Call call) {
@@ -88,7 +93,8 @@ class product_run {
   any_csr form_whole() {
     any_csr result{{}, structure::unchecked};
     timed("multiplying", given_.product.memory_limit, [&](const multiply_options& options) {
-      result = calls_.whole(exec_, matrices_, options, &done_.size);
+      result = offload_to_ != nullptr ? calls_.offloaded_whole(offloaded(), matrices_, options, &done_.size)
+                                      : calls_.whole(exec_, matrices_, options, &done_.size);
     });
     return result;
   }
@@ -137,7 +143,9 @@ class product_run {
     };
     const auto stream = [&](std::size_t memory_limit) {
       timed("multiplying and writing", memory_limit, [&](const multiply_options& options) {
-        done_.size = calls_.in_blocks(exec_, matrices_, receive, options);
+        done_.size = offload_to_ != nullptr
+                         ? calls_.offloaded_blocks(offloaded(), matrices_, receive, options)
+                         : calls_.in_blocks(exec_, matrices_, receive, options);
       });
     };
     // A limit that the product needs all of is not refused for the writer's sake, so the limit that a refusal
@@ -176,6 +184,7 @@ class product_run {
     done_.write_seconds = write_seconds;
   }
 
+  const cuda_executor* offload_to_;
   any_executor operand_exec_;  // Its memory is not counted.
   counted_executor exec_;
   const product_calls& calls_;
@@ -185,7 +194,33 @@ class product_run {
   outcome done_;
 };
 
+/// With copies of the operands there if they fit, and otherwise in tiles.
+outcome run_on_gpu(const product_calls& calls, const arguments& given, const operands& on_host,
+                   const cuda_executor& gpu, result_file* output) {
+  const bool has_tiles =
+      !given.dry_run && (output == nullptr || !output->is_dense() || calls.dense == nullptr);
+  outcome done;
+  const auto run_whole = [&] { done = product_run{gpu, calls, given, operands{gpu, on_host}, output}.run(); };
+  if (has_tiles && (given.gpu_memory != 0 || !fits(output, run_whole)))
+    return product_run{cpu_executor{.threads = given.threads}, calls, given, on_host, output, &gpu}.run();
+  if (!has_tiles && given.gpu_memory != 0)
+    throw error{error_kind::invalid_argument, "--gpu-memory takes neither --dry-run nor a dense result"};
+  if (!has_tiles) run_whole();
+  return done;
+}
+
 }  // namespace
+
+bool is_worth_a_gpu(const product_calls& calls, const arguments& given, const operands& on_host,
+                    const result_file* output) {
+  const std::size_t first = given.is_triple ? given.factors.size() - 2 : 0;
+  const detail::product_factors factors{on_host.factor(first), on_host.factor(first + 1), calls.triple,
+                                        first > 0 ? optional_csr_view{on_host.factor(0)} : std::nullopt};
+  multiply_options options = on_host.options();
+  if (given.is_search && !options.top_k) options.threshold = 0;  // A radius, too, keeps few pairs.
+  return detail::gpu_is_faster({.threads = given.threads}, factors, options,
+                               output != nullptr && output->is_dense());
+}
 
 memory_shares share_memory(const arguments& given) {
   constexpr std::size_t product_parts_per_writer_part = 3;
@@ -202,9 +237,7 @@ outcome run_product(const product_calls& calls, const arguments& given, const op
                     const std::optional<gpu_description>& gpu, result_file* output) {
   try {
     if (gpu) {
-      const cuda_executor exec{.device = gpu->device};
-      const operands copies{exec, on_host};
-      outcome done = product_run{exec, calls, given, copies, output}.run();
+      outcome done = run_on_gpu(calls, given, on_host, {.device = gpu->device}, output);
       name_device(done, gpu, given);
       return done;
     }

@@ -23,6 +23,10 @@ struct memory_shares {
 
 memory_shares share_memory(const arguments& given);
 
+/// What `--device auto` goes by. It does not start CUDA.
+bool is_worth_a_gpu(const product_calls& calls, const arguments& given, const operands& on_host,
+                    const result_file* output);
+
 /// `output` is null if nothing is to be written.
 outcome run_product(const product_calls& calls, const arguments& given, const operands& on_host,
                     const std::optional<gpu_description>& gpu, result_file* output);

@@ -1,7 +1,7 @@
 // The library's calls for each kind of product.
 #pragma once
 
-#include <rowmill/sparse/multiply_dense.hpp>
+#include <rowmill/sparse/offload.hpp>
 
 #include "operands.hpp"
 
@@ -17,6 +17,12 @@ struct product_calls {
   product_size (*dense)(const any_executor&, const operands&, const dense_block_receiver&,
                         const multiply_options&) = nullptr;
   bool triple = false;
+
+  /// The first two, for operands that stay on the host.
+  any_csr (*offloaded_whole)(const offload_executor&, const operands&, const multiply_options&,
+                             product_size*) = nullptr;
+  product_size (*offloaded_blocks)(const offload_executor&, const operands&, const block_receiver&,
+                                   const multiply_options&) = nullptr;
 };
 
 extern const product_calls two_factors;

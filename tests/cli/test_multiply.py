@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.io
+import scipy.sparse as sp
 from program import BANNER, assert_same_bits, facts, product, random_matrix, refusal, run, save, scipy_product
 
 
@@ -25,6 +26,16 @@ def test_two_files_and_the_summary(device):
         "memory .*B at the peak; C takes .*B\n",
         done.stdout,
     )
+
+
+def test_operands_larger_than_the_gpus_memory(device):
+    a = sp.random_array((3000, 3000), density=0.002, format="csr", rng=1)
+    for words in (["multiply", "a.npz"], ["triple", "a.npz", "a.npz"], ["nearest", "a.npz", "-k", 3]):
+        save("a.npz", a)
+        run(*words, "-o", "whole.npz", "--device", "cpu")
+        assert facts(*words, "-o", "c.npz", "--device", device, "--gpu-memory", "200K")["device"] == device
+        assert_same_bits(sp.load_npz("c.npz"), sp.load_npz("whole.npz"))
+    assert facts("multiply", "a.npz")["device"] == "cpu"  # It ends before CUDA would have started.
 
 
 def test_json_and_dry_run(device):
