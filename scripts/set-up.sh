@@ -63,7 +63,7 @@ for group; do
       want_packages libgtest-dev libgmock-dev libopenmpi-dev openmpi-bin python3-dev
       want_program pkg-config pkgconf
       requirements+=(pytest "nanobind>=3" "pyarrow>=18" sparse_dot_topn "pyamg>=5.3" h5py threadpoolctl)
-      requirements+=("scikit-learn>=1.6" similaripy string_grouper)
+      requirements+=("scikit-learn>=1.6" similaripy string_grouper dask distributed anndata)
       ;;
     java)
       want_program javac default-jdk-headless

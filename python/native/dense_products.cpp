@@ -34,7 +34,9 @@ dense_result form(const product_call& call, const any_executor& destination, opt
   } else if (call.triple) {
     detail::triple_product_dense_into(call.exec, call.r, call.a, call.b, provide, options);
   } else {
-    detail::multiply_dense_into(call.exec, call.a, call.b, provide, options);
+    static_cast<void>(call.computed([&](const auto& exec) {
+      return detail::multiply_dense_into(exec, call.a, call.b, provide, options);
+    }));
   }
   c.storage = moved_to(std::move(c.storage), call.exec, destination, "the dense result");
   return c;

@@ -231,6 +231,7 @@ void bind_matrices(nb::module_& module) {
       .def_prop_ro("cols", [](const held_csr& matrix) { return matrix.view.cols; })
       .def_prop_ro("nnz", [](const held_csr& matrix) { return matrix.view.nnz; })
       .def_prop_ro("bytes", [](const held_csr& matrix) { return bytes_of(matrix.view); })
+      .def_prop_ro("prepared_bytes", [](const held_csr& matrix) { return matrix.prepared.value().bytes(); })
       .def_prop_rw("summed_repeat", summed_repeat_of, set_summed_repeat, nb::for_setter(arg().none()))
       .def("is_same", is_same)
       .def("check_sorted", check_sorted, unlocked)

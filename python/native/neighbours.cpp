@@ -26,15 +26,19 @@ optional_csr_view queries_of(const product_call& call, bool among_themselves) {
 nb::tuple find_nearest(const product_call& call, const any_executor& destination, int metric,
                        bool among_themselves, std::int64_t k) {
   return give_ranking(call, destination, [&](running_call& running) {
-    return nearest(call.exec, queries_of(call, among_themselves), call.b, k,
-                   neighbour_options_of(call, metric, running));
+    return call.computed([&](const auto& exec) {
+      return nearest(exec, queries_of(call, among_themselves), call.b, k,
+                     neighbour_options_of(call, metric, running));
+    });
   });
 }
 
 held_csr find_within(const product_call& call, int metric, bool among_themselves, double radius) {
   running_call running;
-  return within(call.exec, queries_of(call, among_themselves), call.b, radius,
-                neighbour_options_of(call, metric, running));
+  return call.computed([&](const auto& exec) {
+    return within(exec, queries_of(call, among_themselves), call.b, radius,
+                  neighbour_options_of(call, metric, running));
+  });
 }
 
 }  // namespace rowmill::python

@@ -1,5 +1,7 @@
 #include "products.hpp"
 
+#include <nanobind/stl/optional.h>
+
 #include <rowmill/sparse/check.hpp>
 #include <rowmill/sparse/top_k.hpp>
 #include <rowmill/sparse/triple.hpp>
@@ -53,18 +55,32 @@ void make_call(product_call* place, const any_executor& exec, const nb::list& fa
 held_csr form_result(const product_call& call, optional_name narrowed_to) {
   running_call running;
   const multiply_options options = running.options_of(call);
-  if (narrowed_to) {
-    return any_csr{detail::multiply_narrowed(call.exec, call.factors(), type_named(*narrowed_to), options),
-                   structure::sorted};
+  if (call.part) {
+    return call.computed(
+        [&](const auto& exec) { return detail::multiply_part(exec, call.a, call.b, options, *call.part); });
   }
-  if (!call.triple) return multiply(call.exec, call.a, call.b, options);
+  if (narrowed_to) {
+    return call.computed([&](const auto& exec) {
+      return any_csr{detail::multiply_narrowed(exec, call.factors(), type_named(*narrowed_to), options),
+                     structure::sorted};
+    });
+  }
+  if (!call.triple)
+    return call.computed([&](const auto& exec) { return multiply(exec, call.a, call.b, options); });
+  if (call.offload) return triple_product(*call.offload, call.r, call.a, call.b, options);
   return call.r ? triple_product(call.exec, *call.r, call.a, call.b, options)
                 : triple_product(call.exec, call.a, call.b, options);
 }
 
 nb::tuple rank_rows(const product_call& call, const any_executor& destination) {
   return give_ranking(call, destination, [&](running_call& running) {
-    return top_k(call.exec, call.a, call.b, call.options.top_k.value_or(0), running.options_of(call));
+    const multiply_options options = running.options_of(call);
+    const std::int64_t k = options.top_k.value_or(0);
+    return call.computed([&](const auto& exec) {
+      if (!call.part) return top_k(exec, call.a, call.b, k, options);
+      return detail::rank_rows(call.exec, detail::multiply_part(exec, call.a, call.b, options, *call.part), k,
+                               options.smallest);
+    });
   });
 }
 
@@ -85,7 +101,14 @@ product_size stream_blocks(const product_call& call, const nb::callable& receive
     lent.view = block;
     running.gil.holding([&] { receive(first_row, std::move(lent)); });
   };
-  if (!call.triple) return multiply_in_blocks(call.exec, call.a, call.b, hand_over, options);
+  if (!call.triple) {
+    return call.computed([&](const auto& exec) {
+      return call.part ? detail::multiply_part_in_blocks(exec, call.a, call.b, hand_over, options, *call.part)
+                       : multiply_in_blocks(exec, call.a, call.b, hand_over, options);
+    });
+  }
+  if (call.offload)
+    return triple_product_in_blocks(*call.offload, call.r, call.a, call.b, hand_over, options);
   return call.r ? triple_product_in_blocks(call.exec, *call.r, call.a, call.b, hand_over, options)
                 : triple_product_in_blocks(call.exec, call.a, call.b, hand_over, options);
 }
@@ -108,13 +131,44 @@ bool has_short_tasks(const product_call& call) {
   return fits(call.b.nnz) || fits(max_row_length(cpu, call.b));
 }
 
+void offload_to(product_call& call, const any_executor& gpu, std::size_t limit) {
+  call.offload = {gpu, *call.exec.cpu(), limit};
+}
+
+/// Points are loaded as for a score, which a metric then replaces.
+void make_part(product_call& call, std::int64_t diagonal, bool is_panel, std::optional<int> metric) {
+  call.part = {diagonal, is_panel};
+  if (!metric) return;
+  call.part->metric = static_cast<metric_kind>(*metric);
+  call.options.score = score_kind::dot;
+  call.options.smallest = true;
+}
+
+held_csr join_panels(const any_executor& exec, const nb::list& panels, const nb::dict& options, bool all) {
+  product_call call{.exec = exec};
+  std::vector<any_csr_view> views;
+  for (const nb::handle panel : panels) views.push_back(borrow_into(call, panel));
+  call.options = options_from(
+      options, [&](nb::handle matrix) { return borrow_into(call, matrix); },
+      [&](nb::handle vector) { return borrow_vector(call, vector); });
+  const released_gil released;
+  return detail::join_panels(*exec.cpu(), views, call.options, all);
+}
+
+nb::tuple rank_entries(const any_executor& exec, const held_csr& best, std::int64_t k, bool smallest) {
+  return give_ranking({.exec = exec}, exec, [&](running_call& /*running*/) {
+    return detail::rank_rows(exec, best.view, k, smallest);
+  });
+}
+
 }  // namespace
 
 multiply_options running_call::options_of(const product_call& call) {
   call_ = &call;
   multiply_options options = call.options;
   // Reports cut a product into windows, whose tasks are short. A GPU would be waited for at each.
-  if (!call.progress.is_valid() && (call.exec.cpu() == nullptr || has_short_tasks(call))) return options;
+  if (!call.progress.is_valid() && (call.exec.cpu() == nullptr || call.offload || has_short_tasks(call)))
+    return options;
   options.progress = [this, &call](double done) {
     look_for_signals();
     return !call.progress.is_valid() || gil.holding([&] { return nb::cast<bool>(call.progress(done)); });
@@ -161,7 +215,17 @@ void bind_products(nb::module_& module) {
       .def("form_dense", form_dense, nb::arg(), nb::arg().none())
       .def("estimate", estimate_size)
       .def("form_blocks", form_blocks)
-      .def("stop", [](product_call& call) { call.is_stopped = true; });
+      .def("stop", [](product_call& call) { call.is_stopped = true; })
+      .def("offload_to", offload_to)
+      .def("make_part", make_part, nb::arg(), nb::arg(), nb::arg().none())
+      .def("gpu_is_faster", [](const product_call& call, bool is_dense) {
+        return detail::gpu_is_faster(*call.exec.cpu(), call.factors(), call.options, is_dense);
+      });
+  module.def("gpu_is_faster", [](const any_executor& host, double products, double bytes) {
+    return detail::gpu_is_faster(*host.cpu(), products, bytes);
+  });
+  module.def("join_panels", join_panels);
+  module.def("rank_entries", rank_entries);
 }
 
 }  // namespace rowmill::python

@@ -6,6 +6,7 @@
 #include <rowmill/core/interruption.hpp>
 #include <rowmill/sparse/multiply.hpp>
 #include <rowmill/sparse/narrow.hpp>
+#include <rowmill/sparse/parts.hpp>
 #include <rowmill/sparse/top_k.hpp>
 
 #include <chrono>
@@ -32,6 +33,15 @@ struct product_call {
   std::vector<nb::object> borrowed{};                  ///< The matrices that the views are of.
   std::vector<std::shared_ptr<const void>> vectors{};  ///< Likewise.
   bool is_stopped = false;  ///< By another thread. The interpreter's lock guards it.
+
+  std::optional<offload_executor> offload{};  ///< It computes, and `exec` is its host.
+  std::optional<detail::product_part> part{};
+
+  /// Calls `use` with the executor that computes.
+  template <class Use>
+  [[nodiscard]] auto computed(Use use) const {
+    return offload ? use(*offload) : use(exec);
+  }
 
   [[nodiscard]] detail::product_factors factors() const { return {a, b, triple, r}; }
 };

@@ -47,7 +47,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> _ModuleType:
-    """`rowmill.sklearn` imports scikit-learn, so it waits until it is used."""
-    if name != "sklearn":
+    """`rowmill.sklearn` and `rowmill.dask` import those packages, so they wait until they are used."""
+    if name not in ("dask", "sklearn"):
         raise AttributeError(f"module 'rowmill' has no attribute {name!r}")
-    return _import_module("rowmill.sklearn")
+    return _import_module(f"rowmill.{name}")

@@ -19,10 +19,10 @@ from ._calls import Call
 from ._devices import executor_on
 from ._errors import restate
 from ._fp_mode import in_default_fp_mode
-from ._native import Call as NativeCall
 from ._native import Csr
 from ._options import Options, Sparse
 from ._products import triple_factors
+from ._streamed import is_streamed, row_results, transposed_product
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -54,9 +54,9 @@ def _iterate(call: Call) -> Generator[tuple[int, Sparse], None, None]:
         return answer
 
     options = dict(call.options)
-    if progress or call.executor.device == HOST:
+    if progress or (call.executor.device == HOST and not call.gpu):
         options["progress"] = lambda done: ask("progress", done)
-    native = NativeCall(call.executor.with_thread_count(), call.matrices, call.triple, options)
+    native = call.native_with(call.executor.with_thread_count(), options)
 
     def produce() -> None:
         try:
@@ -108,12 +108,20 @@ def multiply_in_blocks(
     blocks' size; each is then copied out, and is yours to keep. The blocks are of the operands as they are
     now: the iterator holds a copy of each that is no `Matrix`.
 
+    But `a` may be larger than memory, and is then read as the loop goes on: an iterator of blocks of rows, a
+    backed matrix of anndata, or SciPy's CSR over `numpy.memmap` arrays. It takes no `progress` then, nor
+    `per="column"`.
+
     >>> a = sp.csr_array([[1.0, 2.0], [0.0, 3.0]])
     >>> for first_row, block in rowmill.multiply_in_blocks(a, a, memory_limit="1M"):
     ...     print(first_row, block.sum(axis=1))
     0 [9. 9.]
     """
-    return _blocks({"A": a, "B": b}, options)
+    if not is_streamed(a, options, or_mapped=not options.get("transpose_a")):
+        return _blocks({"A": a, "B": b}, options)
+    if options.get("transpose_a"):
+        return (block for block in [(0, transposed_product(a, b, options))])
+    return row_results(a, b, options, _iterate)
 
 
 def triple_product_in_blocks(

@@ -63,6 +63,8 @@ class BlockOperand(Operand):
 
 
 class BlockCall(Call):
+    offloads = False
+
     @staticmethod
     def operand_of(name: str, matrix: Sparse) -> Operand:
         return BlockOperand(name, matrix) if _has_blocks(matrix) else operand_of(name, matrix)
@@ -107,12 +109,15 @@ def with_call(
 ) -> T:
     """Uses a call in blocks if there is one, and otherwise a call of the entries."""
     if _is_bsr(factors.get("R", factors.get("P", factors["A"]))) and any(map(_has_blocks, factors.values())):
+        if options.get("gpu_memory"):
+            return use(Call(factors, options, goal))
         try:
             return use(BlockCall(factors, options, goal))
         except _NeedsEntries:
             pass
         except MemoryError:
             # A limit covers copies of blocks, but not a conversion to CSR.
-            if not options.get("memory_limit"):
+            # Only CSR goes through a GPU in tiles.
+            if not options.get("memory_limit") and not str(options.get("device")).startswith("cuda"):
                 raise
     return use(Call(factors, options, goal))

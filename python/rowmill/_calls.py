@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from . import _assembly, _native, _results
 from ._arrays import HOST, NUMPY, CuPy
-from ._devices import chosen_device, executor_on
+from ._devices import chosen_device, executor_on, faster_device
 from ._errors import Field, restate
 from ._hypersparse import MAX_FREE_OFFSETS, spare_offsets
 from ._layout import Goal, Layout
 from ._matrix import operand_of
-from ._native import Csr
+from ._native import Csr, Executor
 from ._operands import Operand
 from ._options import LOOK_AT_VALUES, Sparse, read_options
 from ._snapshots import Snapshots, other_code_may_run
@@ -25,6 +25,7 @@ _dtype_of = attrgetter("dtype")
 # Operands with fewer entries, rows and columns than this are done before threads would have woken.
 _MIN_SHARED_SIZE = 2048
 _PRODUCTS_PER_ENTRY = 8  # That take as long.
+_ENTRY_BYTES = 12
 
 # Under these alone, a product of truths that are all true is its pattern.
 _KEEP_TRUTHS = frozenset(
@@ -35,16 +36,27 @@ _KEEP_TRUTHS = frozenset(
 )
 
 
+class Part(NamedTuple):
+    """`product_part` of rowmill/sparse/parts.hpp."""
+
+    diagonal: int = 0
+    is_panel: bool = False
+    metric: int | None = None
+
+
 class Call:
     """`factors` are A and B; or R, A and P, or A and P alone.
 
-    A plan's run gives the arithmetic that was `planned`, and may `inspect` each operand first.
+    A plan's run gives the arithmetic that was `planned`, and may `inspect` each operand first. The product
+    may be a `part` of a larger one.
     """
 
     operand_of = staticmethod(operand_of)
     add: Operand | None = None
     mask: Operand | None = None
     takes_differences = False  # Of its operands' values, which rounding would lose.
+    offloads = True  # Whether the library can take its operands from the host to a GPU, in tiles.
+    gpu: Executor | None = None  # The one that it does take them to. `executor` is then the host's.
     _must_wait = False
 
     def __init__(
@@ -54,7 +66,9 @@ class Call:
         goal: Goal = "result",
         planned: Arithmetic | None = None,
         inspect: Callable[[Operand], None] | None = None,
+        part: Part | None = None,
     ) -> None:
+        self.part = part
         self.options = options = read_options(given)
         self.dense: bool = options.pop("dense", False)
         if self.dense and goal not in ("result", "size"):
@@ -78,7 +92,8 @@ class Call:
                 inspect(operand)
 
         size = self._size_of_work(operands)
-        self._choose_executors(operands, size)
+        device, self._gpu_memory = options.pop("device", None), options.pop("gpu_memory", 0)
+        self._find_home(operands, size)
         if goal == "blocks" or "progress" in options or other_code_may_run():
             self._take_snapshots(goal, planned)
         if size > MAX_FREE_OFFSETS or (self.factors[-1].resident and self.factors[-1].has_arrays):
@@ -87,15 +102,27 @@ class Call:
         asked = options.pop("type", None)
         dtypes = (planned.result,) if planned else tuple(map(_dtype_of, valued))
         self.arithmetic = self._arithmetic_for(dtypes, asked, goal)
+        waits_for_operands = (device is not None or self._gpu_memory) and self._choose_executor(device, goal)
         # A plan that converts sees sorted patterns, whichever operands a run has to convert.
         self._load(merged=goal == "plan" and asked is not None)
         if not VECTORS.isdisjoint(options):
             may_change = goal == "blocks" or "progress" in options or other_code_may_run()
             lend_vectors(options, self.library, self.executor.device, may_change)
         self.native = self._native_call()
+        if waits_for_operands and self.run(self.native.gpu_is_faster, self.dense):
+            self._offload_to(chosen_device("auto", HOST))
+            self.native = self._native_call()
 
     def _native_call(self) -> Any:
-        return _native.Call(self.executor, self.matrices, self.triple, self.options)
+        return self.native_with(self.executor, self.options)
+
+    def native_with(self, executor: Executor, options: dict[str, Any]) -> _native.Call:
+        native = _native.Call(executor, self.matrices, self.triple, options)
+        if self.gpu:
+            native.offload_to(self.gpu, self._gpu_memory)
+        if self.part:
+            native.make_part(*self.part)
+        return native
 
     def _size_of_work(self, operands: list[Operand]) -> int:
         """A `Matrix` as B is read only where A leads."""
@@ -108,7 +135,7 @@ class Call:
             size += one.entries + one.shape[0] + one.shape[1]
         return size
 
-    def _choose_executors(self, operands: list[Operand], size: int) -> None:
+    def _find_home(self, operands: list[Operand], size: int) -> None:
         """`home` is where the library's matrices are. A `Matrix` on a GPU draws the work there."""
         lent = on_gpu = None
         for one in operands:
@@ -124,11 +151,54 @@ class Call:
         # A matrix is freed on the stream that made it, which may not be this call's.
         if on_gpu and self.library is not NUMPY:
             self._must_wait = any(one.resident and one.device != HOST for one in operands)
-        threads = self.options.pop("threads", 1 if size < _MIN_SHARED_SIZE else 0)
-        if "device" in self.options:
-            device = chosen_device(self.options.pop("device"), device)
+        self._threads = threads = self.options.pop("threads", 1 if size < _MIN_SHARED_SIZE else 0)
         self.home = executor_on(home, self.library, threads)
         self.executor = self.home if device == home else executor_on(device, self.library, threads)
+
+    def _choose_executor(self, asked: object, goal: Goal) -> bool:
+        """Follows the option `device`. Returns whether that is "auto", and needs a look at the operands."""
+        here = self.executor.device
+        if here == HOST and self._can_offload(goal):
+            if asked != "auto":
+                self._offload_to(chosen_device(asked, HOST))
+            return asked == "auto"
+        if self._gpu_memory and goal != "size" and asked != "auto" and chosen_device(asked, here) != HOST:
+            raise ValueError(
+                "gpu_memory is for operands on the host, whose first is no Matrix; "
+                "and not for plans, nor dense results of integers or of three factors"
+            )
+        if goal == "plan":
+            device = chosen_device(asked, here)
+        elif here == HOST and self._gpu_memory and asked != "cpu":
+            device = HOST
+        else:
+            device = faster_device(asked, here, self.home, *self._work())
+        self.executor = (
+            self.home if device == self.home.device else executor_on(device, self.library, self._threads)
+        )
+        return False
+
+    def _can_offload(self, goal: Goal) -> bool:
+        """The product of a `Matrix` stays on the device that computed it."""
+        if goal in ("plan", "size") or not self.offloads or self.layout.stays:
+            return False
+        return not (self.dense and (self.triple or self.arithmetic.narrowed_to))
+
+    def _offload_to(self, device: int) -> None:
+        self.gpu = None if device == HOST else executor_on(device, self.library)
+
+    def _work(self) -> tuple[float, float]:
+        """The multiplications, and the bytes of operands and result, if entries were spread evenly."""
+        a, b = self.factors[-2:]
+        flip_a, flip_b = "transpose_a" in self.options, "transpose_b" in self.options
+        if self.layout.swapped:
+            a, b = b, a
+        # The options speak of the arrays as they are stored.
+        rows, inner = a.shape[::-1] if flip_a != a.by_columns else a.shape
+        elements = rows * b.shape[flip_b == b.by_columns]
+        products = a.entries * b.entries / max(inner, 1)
+        entries = elements if self.dense else min(products / _PRODUCTS_PER_ENTRY, elements)
+        return products, _ENTRY_BYTES * (a.entries + b.entries + entries)
 
     def _take_snapshots(self, goal: Goal, planned: Arithmetic | None) -> None:
         """A loop's body and `progress` may change anything, and not change the result. Threads and signal

@@ -9,7 +9,7 @@ import numpy as np
 from . import _native
 from ._arrays import HOST, NUMPY, Array, DType, Library, is_dense, library_for, usable
 from ._calls import Call
-from ._devices import chosen_device, executor_on, name_of
+from ._devices import executor_on, faster_device, name_of
 from ._errors import Field, restate
 from ._formats import MOST_INT32, Stored, adopted, result_format, sparse_like
 from ._matrix import holding, operand_of
@@ -93,8 +93,10 @@ class _Place:
                 raise ValueError(f"{name} is on {name_of(home)} and {other} on {name_of(its_device)}")
         terms = (sparse.entries + sparse.shape[0]) * (width + 8)
         threads = options.pop("threads", 1 if terms < _MIN_SHARED_TERMS else 0)
-        device = chosen_device(options.pop("device", None), sparse.device if home == HOST else home)
         self.home = executor_on(home, library, threads)
+        size = 12 * sparse.entries + first.itemsize * width * sum(sparse.shape)
+        asked, here = options.pop("device", None), sparse.device if home == HOST else home
+        device = faster_device(asked, here, self.home, sparse.entries * width, size)
         self.executor = self.home if device == home else executor_on(device, library, threads)
 
     def load(self, dtype: DType | None) -> Csr:

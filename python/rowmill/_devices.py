@@ -50,6 +50,13 @@ def _current_gpu() -> int:
     return int(cuda.current_device()) if cuda else _native.current_gpu()
 
 
+def faster_device(device: object, home: int, host: Executor, products: float, size: float) -> int:
+    """`chosen_device`, where "auto" weighs so many multiplications against moving `size` bytes."""
+    if device == "auto" and home == HOST and not _native.gpu_is_faster(host, products, size):
+        return HOST
+    return chosen_device(device, home)
+
+
 def chosen_device(device: object, home: int) -> int:
     """What the option `device` means for operands that lie on `home`."""
     name = "" if device is None else str(device)

@@ -36,7 +36,9 @@ Compute = Callable[[Mapping[str, Any], Mapping[str, Any]], Any]
 
 _FORMULA = "add", "alpha", "beta"
 _OF_FACTORS = frozenset(("transpose_a", "transpose_b", "conjugate_a", "conjugate_b"))
-_OF_RUNNING = frozenset(("device", "threads", "type", "dense", "repeats", "memory_limit", "progress"))
+_OF_RUNNING = frozenset(
+    ("device", "gpu_memory", "threads", "type", "dense", "repeats", "memory_limit", "progress")
+)
 _HAVE_GRADIENTS = _OF_FACTORS | _OF_RUNNING | SELECTIONS | frozenset(_FORMULA)
 
 

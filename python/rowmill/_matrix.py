@@ -177,6 +177,11 @@ class Matrix:
         """Of its offsets, columns and values as it holds them: narrow integers take 8 bytes, and bool 4."""
         return self._csr.bytes + (self._rows[1].nbytes if self._rows else 0)
 
+    def __sizeof__(self) -> int:
+        """With all that it keeps for products: transposes, norms and indexes. Dask goes by this."""
+        kept = sum(map(Matrix.__sizeof__, tuple(self._copies.values())))
+        return object.__sizeof__(self) + self.nbytes - self._csr.bytes + self._csr.prepared_bytes + kept
+
     def __matmul__(self, other: Any) -> Any:
         from ._products import multiply
 
@@ -379,13 +384,15 @@ class Matrix:
             raise ValueError('this PyTorch cannot use a GPU: copy the matrix with device="cpu" first')
         return self._exported(library, self._device)
 
-    def _exported(self, library: Library, device: int) -> Sparse:
+    def _exported(self, library: Library, device: int, kind: type = object) -> Sparse:
         return (
-            triplets_like(library, device, self.to_scipy()) if self._rows else self._copy_for(library, device)
+            triplets_like(library, device, self.to_scipy())
+            if self._rows
+            else self._copy_for(library, device, kind)
         )
 
-    def _copy_for(self, library: Library, device: int) -> Sparse:
-        """Of `_csr`."""
+    def _copy_for(self, library: Library, device: int, kind: type = object) -> Sparse:
+        """Of `_csr`, as an array or a matrix, whichever `kind` is."""
         there, shape = executor_on(device, library), (self._csr.rows, self._csr.cols)
         if device == self._device:
             csr = self._csr.copied(there)
@@ -395,7 +402,7 @@ class Matrix:
         if narrowed_to := arithmetic_of(self._dtype).narrowed_to:
             csr.narrow(there, narrowed_to, "", 0)
         offsets, columns, values = adopted(csr, there, there, library, self._wide)
-        return sparse_like(object, library, "csr", shape, offsets, columns, library.cast(values, self._dtype))
+        return sparse_like(kind, library, "csr", shape, offsets, columns, library.cast(values, self._dtype))
 
     def __repr__(self) -> str:
         rows, cols = self.shape

@@ -10,8 +10,10 @@ import numpy as np
 
 from ._arrays import Array, DType
 from ._calls import Call
-from ._options import Sparse, read_count
+from ._options import Sparse, read_count, read_options
 from ._products import _where_it_fits
+from ._results import ranked
+from ._streamed import is_streamed, row_results, stacked_ranks
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -26,6 +28,7 @@ class SearchOptions(TypedDict, total=False):
 
     allow: Array | None
     device: str | None
+    gpu_memory: int | str | None
     threads: int | None
     type: str | DType | type[Any] | None
     repeats: Literal["sum", "min", "max"] | None
@@ -34,6 +37,28 @@ class SearchOptions(TypedDict, total=False):
 
 class _DifferencesCall(Call):
     takes_differences = True
+
+
+def _number_of(metric: str) -> int:
+    if metric not in METRICS:
+        raise ValueError(f"metric must be one of {', '.join(METRICS)}, not {metric!r}")
+    return METRICS.index(metric)
+
+
+def call_for(metric: int) -> type[Call]:
+    return _DifferencesCall if METRICS[metric] in ("euclidean", "manhattan") else Call
+
+
+def loaded_for(metric: str) -> dict[str, Any]:
+    """Points are loaded as for a score: integers become doubles, and a correlation keeps all their zeros."""
+    return {"transpose_b": True, "score": "pearson" if metric == "correlation" else "cosine"}
+
+
+def require_points(k: int, points: int, among_themselves: bool) -> None:
+    """For a search in parts, none of which can tell."""
+    if k > points - among_themselves:
+        but = ", and none is its own neighbour" if among_themselves else ""
+        raise ValueError(f"k is {k}, but the data has only {points} points to choose from{but}")
 
 
 def _as_points(given: Any) -> Sparse:
@@ -54,9 +79,7 @@ def _search(
     options: Mapping[str, Any],
     finish: Callable[[Call, int, bool], Any],
 ) -> Any:
-    if metric not in METRICS:
-        raise ValueError(f"metric must be one of {', '.join(METRICS)}, not {metric!r}")
-    data = _as_points(data)
+    number, data = _number_of(metric), _as_points(data)
     asked = data if queries is None else _as_points(queries)
     shapes: list[tuple[int, ...]] = [getattr(points, "shape", ()) for points in (asked, data)]
     if len(shapes[1]) == 1:
@@ -65,17 +88,26 @@ def _search(
         raise ValueError(f"queries has {shapes[0][-1]} features, but data has {shapes[1][-1]} features")
 
     def compute(factors: Mapping[str, Sparse], given: Mapping[str, Any]) -> Any:
-        kind = _DifferencesCall if metric in ("euclidean", "manhattan") else Call
-        return finish(kind(factors, given, "ranks"), METRICS.index(metric), queries is None)
+        return finish(call_for(number)(factors, given, "ranks"), number, queries is None)
 
-    # Operands are loaded as for a score: integers become doubles, and a correlation keeps all their zeros.
-    like = {"transpose_b": True, "score": "pearson" if metric == "correlation" else "cosine"}
-    return _where_it_fits(
-        compute, {"data" if queries is None else "queries": asked, "the data": data}, {**options, **like}
+    factors = {"data" if queries is None else "queries": asked, "the data": data}
+    return _where_it_fits(compute, factors, {**options, **loaded_for(metric)})
+
+
+def _nearest_in_blocks(
+    queries: Any, data: Sparse, k: int, metric: str, options: Mapping[str, Any]
+) -> tuple[Array, Array]:
+    number, given = _number_of(metric), {**options, **loaded_for(metric), "top_k": k}
+    data = _as_points(data)
+    blocks = row_results(
+        queries, data, given, lambda call: iter([(0, ranked(call))]), "ranks", call_for(number), number
     )
+    allow = read_options(options).get("allow")
+    require_points(k, data.shape[0] if allow is None else int(allow.sum()), among_themselves=False)
+    return stacked_ranks(blocks)
 
 
-def _arguments(
+def search_arguments(
     name: str, queries: Any, data: Any, last: Any, options: Mapping[str, Any]
 ) -> tuple[Any, Any, Any]:
     """Without queries, the others may have moved up."""
@@ -108,13 +140,13 @@ def nearest(
     Parameters
     ----------
     queries, data : sparse, Matrix or NumPy array
-        A row for each point.
+        A row for each point. The queries may come in blocks of rows, as for `multiply_in_blocks`.
     metric : "euclidean", "manhattan", "cosine", "correlation", "jaccard" or "dice"
         As `scipy.spatial.distance` defines it. The last two take every nonzero as true. A distance that is
         not defined is 1, or 0 between equal rows.
     allow : array of bool
         The rows of `data` that may be neighbours.
-    device, threads, type, repeats, progress
+    device, gpu_memory, threads, type, repeats, progress
         As for `multiply`.
 
     Raises
@@ -132,8 +164,10 @@ def nearest(
     >>> rowmill.nearest(points, 1, metric="manhattan")[0].tolist()
     [[2], [2], [0]]
     """
-    queries, data, k = _arguments("k", queries, data, k, options)
+    queries, data, k = search_arguments("k", queries, data, k, options)
     count = read_count("k", k)
+    if is_streamed(queries, options):
+        return _nearest_in_blocks(queries, data, count, metric, options)
 
     def finish(call: Call, number: int, among_themselves: bool) -> tuple[Array, Array]:
         found = call.run(call.native.nearest, call.home, number, among_themselves, count)
@@ -162,7 +196,7 @@ def within(
     >>> graph.indices.tolist(), graph.data.tolist()
     ([0, 2], [0.0, 1.0])
     """
-    queries, data, radius = _arguments("radius", queries, data, radius, options)
+    queries, data, radius = search_arguments("radius", queries, data, radius, options)
     if not isinstance(radius, numbers.Real):
         raise TypeError(f"radius must be a number, not {radius!r}")
     limit = float(radius)

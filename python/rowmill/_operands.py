@@ -9,6 +9,7 @@ from ._errors import Field, exception_of, restate
 from ._formats import format_of, indices, stored_arrays
 from ._native import Csr, Executor
 from ._options import Sparse
+from ._refusals import refusal
 from ._values import BOOL, INT64, MOST_INT64, NAMES, UINT64, Arithmetic, holder_of
 
 
@@ -34,11 +35,7 @@ class Operand:
                 f"{name} has the fill value {matrix.fill_value}, but what a matrix does not store must be 0"
             )
         if not self.format:
-            is_dense = hasattr(matrix, "shape") and not hasattr(matrix, "nnz")
-            raise TypeError(
-                f"{name} must be a sparse array, matrix or tensor of SciPy, CuPy or PyTorch, "
-                f"not {'a dense ' if is_dense else ''}{self.kind.__name__}"
-            )
+            raise refusal(name, matrix)
         shape = tuple(matrix.shape)
         if len(shape) > 2:
             raise ValueError(f"{name} must be a matrix or a vector, but has shape {shape}")

@@ -31,7 +31,10 @@ class Options(TypedDict, total=False):
     Parameters
     ----------
     device : "cpu", "cuda", "cuda:N" or "auto"
-        Where to compute; by default, where the operands are. They are copied there, and the result back.
+        Where to compute; by default, where the operands are. They are copied there, and the result back;
+        from the host in tiles, so they need not fit. "auto" takes the one that is likely to finish first.
+    gpu_memory : int or str
+        The most that a product of operands on the host may hold on the GPU; by default, what is free there.
     threads : int
         On the CPU; by default, the cores that the process may use.
     type : "f32", "f64", "c64", "c128" or "i64"
@@ -90,6 +93,7 @@ class Options(TypedDict, total=False):
     """
 
     device: str | None
+    gpu_memory: int | str | None
     threads: int | None
     type: str | DType | type[Any] | None
     transpose_a: bool | None
@@ -211,6 +215,7 @@ _TABLE = _native.option_table()
 
 _READERS: dict[str, _Reader] = {
     "device": _as_given,
+    "gpu_memory": _read_bytes,
     "threads": partial(read_count, most=2**31 - 1),
     "type": _read_type,
     "dense": _READERS_BY_TYPE["flag"],

@@ -16,6 +16,7 @@ from ._fp_mode import in_default_fp_mode
 from ._gradients import differentiable, differentiable_sample, wants_gradient, without_gradients
 from ._options import Options, Sparse, with_options_help
 from ._results import ranked
+from ._streamed import is_streamed, row_results, stacked_ranks, streamed_product, transposed_product
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -95,6 +96,9 @@ def multiply(a: Sparse, b: Sparse, **options: Unpack[Options]) -> Sparse:
     If `a` or `b` is a dense array or vector, so is the result. Tensors that require grad get their gradients,
     and a sparse one's has its pattern.
 
+    `a` may be an iterator of blocks of rows, or a backed matrix of anndata. With `transpose_a=True` so may
+    `b`, or be the same: only the sums and one block are then held, as for a memory-mapped `a`.
+
     Raises
     ------
     ValueError
@@ -119,6 +123,8 @@ def multiply(a: Sparse, b: Sparse, **options: Unpack[Options]) -> Sparse:
     >>> rowmill.multiply(a, np.array([1.0, 10.0]))
     array([21., 30.])
     """
+    if is_streamed(a, options, or_mapped="transpose_a" in options and not is_dense(b)):
+        return streamed_product(a, b, options)
     return _product({"A": a, "B": b}, options)
 
 
@@ -133,6 +139,7 @@ def top_k(a: Sparse, b: Sparse, k: int, **options: Unpack[Options]) -> tuple[Arr
     The arrays are NumPy's, or those of the operands' library, on their device. Indices are int64, and so are
     scores that are integers or truths. For many searches of one `b`, make it a `Matrix`. Either operand, or
     both, may be dense: with `mask=seen, complement_mask=True` it ranks the items that a user has not seen.
+    `a` may come in blocks of rows, as for `multiply_in_blocks`.
 
     >>> a = sp.csr_array([[1.0, 2.0], [0.0, 3.0]])
     >>> indices, scores = rowmill.top_k(a, rowmill.Matrix(a), 2)
@@ -143,7 +150,15 @@ def top_k(a: Sparse, b: Sparse, k: int, **options: Unpack[Options]) -> tuple[Arr
         raise TypeError("k must be an integer")
     if options.get("top_k") not in (None, k):
         raise TypeError(f"k is {k}, but the option top_k is {options['top_k']}")
-    return _where_it_fits(_rank, {"A": a, "B": b}, {**options, "top_k": k})
+    given: dict[str, Any] = {**options, "top_k": k}
+    if not is_streamed(a, given, or_mapped=not is_dense(b)):
+        return _where_it_fits(_rank, {"A": a, "B": b}, given)
+    if given.get("per") == "column":
+        raise ValueError("top_k goes by row: for each column's best, pass the transposes of B and A")
+    if given.get("transpose_a"):
+        ranks: tuple[Array, Array] = transposed_product(a, b, given, ranks=True)
+        return ranks
+    return stacked_ranks(row_results(a, b, given, lambda call: iter([(0, ranked(call))]), "ranks"))
 
 
 def sampled(

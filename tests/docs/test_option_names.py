@@ -96,7 +96,8 @@ def test_java():
 
 
 def test_python(rowmill):
-    assert set(rowmill.Options.__annotations__) - {"device", "threads", "type", "dense"} == set(OPTIONS)
+    own = {"device", "gpu_memory", "threads", "type", "dense"}
+    assert set(rowmill.Options.__annotations__) - own == set(OPTIONS)
     for name in rowmill.Options.__annotations__:
         assert name in rowmill.multiply.__doc__
     one = pytest.importorskip("scipy.sparse").csr_array([[1.0]])

@@ -11,10 +11,14 @@ import scipy.sparse as sp
 NAMES = {"np": np, "sp": sp, "rowmill": rowmill}
 
 
-def test_docstrings():
+def test_docstrings(monkeypatch):
     found = (module.name for module in pkgutil.walk_packages(rowmill.__path__, "rowmill."))
     if not importlib.util.find_spec("sklearn"):
         found = (name for name in list(found) if name != "rowmill.sklearn")
+    if importlib.util.find_spec("dask"):  # Its threads would outlive the test.
+        monkeypatch.setitem(importlib.import_module("dask.config").config, "scheduler", "synchronous")
+    else:
+        found = (name for name in list(found) if "dask" not in name)
     outcomes = [
         doctest.testmod(importlib.import_module(name), extraglobs=NAMES) for name in ["rowmill", *found]
     ]

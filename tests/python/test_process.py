@@ -175,13 +175,13 @@ def test_auto_takes_the_cpu_in_a_child_that_cannot_use_its_parents_gpu():
         import os, signal, warnings, scipy.sparse as sp, rowmill
         warnings.simplefilter("ignore", DeprecationWarning)
         a = sp.csr_array([[3.0]])
-        rowmill.multiply(a, a, device="auto")
+        rowmill.Matrix(a, device="auto")
         blocks = rowmill.multiply_in_blocks(a, a)
         next(blocks)
         if os.fork() == 0:
             signal.alarm(30)
             rowmill.release_memory()
-            print(rowmill.devices(), rowmill.multiply(a, a, device="auto").data)
+            print(rowmill.devices(), (rowmill.Matrix(a, device="auto") @ a).to_scipy().data)
             try:
                 next(blocks)
             except RuntimeError as failure:
