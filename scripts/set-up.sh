@@ -65,7 +65,7 @@ for group; do
       want_program gfortran gfortran
       want_packages libeigen3-dev libpetsc-real-dev
       requirements+=(pytest "nanobind>=3" "pyarrow>=18" sparse_dot_topn "pyamg>=5.3" h5py threadpoolctl)
-      requirements+=("scikit-learn>=1.6" similaripy string_grouper)
+      requirements+=("scikit-learn>=1.6" similaripy string_grouper dask distributed anndata)
       ;;
     java)
       want_program javac default-jdk-headless
