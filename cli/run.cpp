@@ -6,8 +6,10 @@
 #include <rowmill/core/detail/fail.hpp>
 #include <rowmill/io/detail/words.hpp>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
@@ -16,6 +18,10 @@
 
 namespace rowmill::cli {
 namespace {
+
+// As in `env` and the shells.
+constexpr int exit_cannot_execute = 126;
+constexpr int exit_not_found = 127;
 
 /// It lies beside the program in a build, and in the folder of libraries once installed.
 std::string preloaded_library() {
@@ -29,6 +35,17 @@ std::string preloaded_library() {
   }
   detail::fail(error_kind::device_unavailable,
                "cannot find librowmill_cusparse.so: it is built with CUDA, if the toolkit has cuSPARSE");
+}
+
+/// Ours goes last, since a sanitizer's runtime must be first; but before a cuSPARSE, which would hide it.
+std::string preload_list(std::string others, const std::string& ours) {
+  for (std::size_t start = 0; start < others.size();) {
+    const std::size_t end = std::min(others.find_first_of(" :", start), others.size());
+    const std::string name = std::filesystem::path{others.substr(start, end - start)}.filename();
+    if (name.find("cusparse") != std::string::npos) return others.insert(start, ours + ":");
+    start = end + 1;
+  }
+  return others.empty() ? ours : detail::join(others, ":", ours);
 }
 
 /// Under OMP_PROC_BIND our own OpenMP has bound this thread, and the program would inherit that one place.
@@ -47,9 +64,8 @@ void unbind_thread() {
 }  // namespace
 
 void run_program(const arguments& given) {
-  std::string libraries = preloaded_library();
-  if (const char* others = std::getenv("LD_PRELOAD")) libraries += detail::join(":", others);
-  setenv("LD_PRELOAD", libraries.c_str(), 1);
+  const char* const others = std::getenv("LD_PRELOAD");
+  setenv("LD_PRELOAD", preload_list(others != nullptr ? others : "", preloaded_library()).c_str(), 1);
   if (given.report) setenv("ROWMILL_CUSPARSE_REPORT", "1", 1);
   for (const int ignored : {SIGPIPE, SIGXFSZ}) std::signal(ignored, SIG_DFL);
   unbind_thread();
@@ -58,8 +74,11 @@ void run_program(const arguments& given) {
   for (const std::string& word : given.program_words) words.push_back(const_cast<char*>(word.c_str()));
   words.push_back(nullptr);
   execvp(words[0], words.data());
-  const char* const cause = std::strerror(errno);
-  detail::fail(error_kind::invalid_argument, "cannot run ", io::in_quotes(words[0]), ": ", cause);
+  const int cause = errno;
+  std::fputs(
+      detail::join("rowmill: cannot run ", io::in_quotes(words[0]), ": ", std::strerror(cause), "\n").c_str(),
+      stderr);
+  std::_Exit(cause == ENOENT ? exit_not_found : exit_cannot_execute);
 }
 
 }  // namespace rowmill::cli

@@ -4,6 +4,7 @@ import importlib.util
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -153,4 +154,34 @@ def test_run_leaves_signals_and_cores_as_they_were():
 def test_run_names_mistakes():
     assert "no program given" in run(ROWMILL, "run", code=2).stderr
     assert "--reprot" in run(ROWMILL, "run", "--reprot", "true", code=2).stderr
-    assert "cannot run 'no-such-program'" in run(ROWMILL, "run", "no-such-program", code=1).stderr
+
+
+def test_run_exits_as_env_does_if_the_program_cannot_start(tmp_path):
+    (tmp_path / "text").touch()
+    for program, code in [("no-such-program", 127), (tmp_path / "text", 126), (tmp_path, 126)]:
+        run("env", program, code=code)
+        assert "rowmill: cannot run '" in run(ROWMILL, "run", program, code=code).stderr
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ("", "{ours}"),
+        ("libm.so.6 libdl.so.2", "libm.so.6 libdl.so.2:{ours}"),
+        ("libm.so.6:{cusparse}", "libm.so.6:{ours}:{cusparse}"),
+    ],
+)
+def test_run_preloads_after_all_but_cusparse(given, expected):
+    paths = {"ours": BUILD.resolve() / "librowmill_cusparse.so", "cusparse": fake()["LD_PRELOAD"]}
+    done = run(ROWMILL, "run", "printenv", "LD_PRELOAD", LD_PRELOAD=given.format(**paths))
+    assert done.stdout.strip() == expected.format(**paths)
+
+
+@pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
+def test_run_starts_a_program_with_address_sanitizer(tmp_path):
+    runtime = run("gcc", "-print-file-name=libasan.so").stdout.strip()
+    if not Path(runtime).is_absolute():
+        pytest.skip("needs libasan")
+    (tmp_path / "main.c").write_text("int main(void) { return 7; }")
+    run("gcc", "-fsanitize=address", tmp_path / "main.c", "-o", tmp_path / "main")
+    run(ROWMILL, "run", tmp_path / "main", code=7, LD_PRELOAD=runtime, ASAN_OPTIONS="detect_leaks=0")
