@@ -33,6 +33,8 @@ void require_order(type_id type) {
 }
 
 void require_same_shape(std::string_view action, const any_csr_view& a, const any_csr_view& b) {
+  sparse::require_assigned(a, "A");
+  sparse::require_assigned(b, "B");
   if (a.rows == b.rows && a.cols == b.cols) return;
   fail(error_kind::invalid_argument, "cannot ", action, " ", describe(a.rows, a.cols), " and ",
        describe(b.rows, b.cols));
@@ -76,6 +78,7 @@ any_csr stacked(const any_executor& exec, std::span<const any_csr_view> given, b
       .rows = is_vertical ? 0 : first.rows, .cols = is_vertical ? first.cols : 0, .known = structure::sorted};
   std::vector<any_csr_view> parts;
   for (const any_csr_view& one : given) {
+    sparse::require_assigned(one, detail::join("matrix ", parts.size(), " of the stack"));
     const any_csr_view& part = parts.emplace_back(sparse::checked(exec, one));
     if (is_vertical ? part.cols != first.cols : part.rows != first.rows) {
       fail(error_kind::invalid_argument, "cannot put ", describe(part.rows, part.cols),
@@ -150,6 +153,7 @@ any_csr combine(const any_executor& exec, binary_op op, const any_csr_view& a, c
 }
 
 any_csr combine(const any_executor& exec, binary_op op, const any_csr_view& a, const any_dense_view& b) {
+  sparse::require_assigned(a);
   require_values("combine", a.value_type, b.value_type);
   require_operation(op, a.value_type);
   sparse::require_dense(exec, b, "the dense matrix");
@@ -211,6 +215,8 @@ any_csr power(const any_executor& exec, const any_csr_view& matrix, const any_sc
 }
 
 bool equal(const any_executor& exec, const any_csr_view& a, const any_csr_view& b) {
+  sparse::require_assigned(a, "A");
+  sparse::require_assigned(b, "B");
   if (a.value_type != b.value_type) require_values("compare", a.value_type, b.value_type);
   const sparse::sorted_operand left{exec, a};
   const sparse::sorted_operand right{exec, b};
@@ -235,6 +241,7 @@ buffer reduce_lines(const any_executor& exec, const any_csr_view& matrix, const 
 
 any_csr slice_rows(const any_executor& exec, const any_csr_view& matrix, std::int64_t first,
                    std::int64_t last) {
+  sparse::require_assigned(matrix);
   if (first < 0 || first > last || last > matrix.rows) {
     fail(error_kind::invalid_argument, "rows ", first, " up to ", last, " are not within ",
          describe(matrix.rows, matrix.cols));
@@ -243,6 +250,7 @@ any_csr slice_rows(const any_executor& exec, const any_csr_view& matrix, std::in
 }
 
 any_csr take_rows(const any_executor& exec, const any_csr_view& matrix, std::span<const std::int64_t> rows) {
+  sparse::require_assigned(matrix);
   for (const std::int64_t row : rows) {
     if (row < 0 || row >= matrix.rows)
       fail(error_kind::invalid_argument, describe(matrix.rows, matrix.cols), " has no row ", row);

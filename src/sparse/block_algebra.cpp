@@ -105,6 +105,8 @@ any_bsr transpose(const any_executor& exec, const any_bsr_view& matrix, repeats_
 any_bsr add(const any_executor& exec, const any_scalar& alpha, const any_bsr_view& a, const any_scalar& beta,
             const any_bsr_view& b) {
   const default_fp_mode mode;
+  sparse::require_assigned(a.graph, "A");
+  sparse::require_assigned(b.graph, "B");
   sparse::require_description(a);
   sparse::require_description(b);
   if (a.graph.rows != b.graph.rows || a.graph.cols != b.graph.cols || a.block_height != b.block_height ||

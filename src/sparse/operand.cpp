@@ -84,13 +84,17 @@ void require_array(const void* data, std::int64_t count, type_id type, std::stri
   }
 }
 
+void require_assigned(const any_csr_view& matrix, std::string_view name) {
+  if (matrix.rows == 0 && matrix.cols == 0 && matrix.offsets == nullptr) {
+    fail(error_kind::invalid_matrix, name, " has no arrays: assign one to it first");
+  }
+}
+
 void require_description(const any_csr_view& matrix) {
   if (matrix.rows == -1) {
     fail(error_kind::invalid_matrix, "a matrix cannot have -1 rows: it has one more offset than rows");
   }
-  if (matrix.rows == 0 && matrix.cols == 0 && matrix.offsets == nullptr) {
-    fail(error_kind::invalid_matrix, "the matrix has no arrays: assign one to it first");
-  }
+  require_assigned(matrix);
   require_counts(matrix.rows, matrix.cols, matrix.nnz);
   require_index_type(matrix.offset_type, "offsets");
   require_index_type(matrix.column_type, "columns");

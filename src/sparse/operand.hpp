@@ -30,6 +30,9 @@ void require_memory(const any_executor& exec, memory_kind memory, std::string_vi
 /// Refuses a null or misaligned pointer to `count` elements.
 void require_array(const void* data, std::int64_t count, type_id type, std::string_view what);
 
+/// Refuses a matrix that is default-constructed or moved from. It comes before any error about a shape.
+void require_assigned(const any_csr_view& matrix, std::string_view name = "the matrix");
+
 /// Checks all that can be known without reading the arrays.
 void require_description(const any_csr_view& matrix);
 

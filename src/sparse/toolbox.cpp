@@ -71,6 +71,7 @@ any_csr from_dense(const any_executor& exec, const any_dense_view& dense, type_i
 }
 
 void to_dense(const any_executor& exec, const any_csr_view& matrix, const any_mutable_dense_view& dense) {
+  sparse::require_assigned(matrix);
   require_values("make a dense matrix of", matrix.value_type, dense.value_type);
   sparse::require_dense_result(exec, dense, "the dense matrix");
   if (dense.rows != matrix.rows || dense.cols != matrix.cols) {
@@ -107,6 +108,7 @@ any_csr random_csr(const any_executor& exec, std::int64_t rows, std::int64_t col
 void spmv(const any_executor& exec, const any_scalar& alpha, const any_csr_view& a, const any_dense_view& x,
           const any_scalar& beta, const any_mutable_dense_view& y) {
   const default_fp_mode mode;
+  sparse::require_assigned(a);
   sparse::require_spmv_vectors(exec, a.rows, a.cols, a.value_type, x, y);
   const sparse::factor scale = sparse::factor_of(alpha, a.value_type, "alpha");
   const sparse::factor kept = sparse::factor_of(beta, a.value_type, "beta");

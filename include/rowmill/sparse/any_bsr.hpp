@@ -51,6 +51,16 @@ class any_bsr {
   /// Refuses values that are not exactly one block for each entry.
   explicit any_bsr(any_bsr_arrays&& arrays);
 
+  /// A move leaves `other` empty, with its types.
+  any_bsr(any_bsr&& other) noexcept : arrays_{std::move(other).release()} {}
+  any_bsr& operator=(any_bsr&& other) noexcept {
+    arrays_ = std::move(other).release();
+    return *this;
+  }
+  any_bsr(const any_bsr&) = delete;
+  any_bsr& operator=(const any_bsr&) = delete;
+  ~any_bsr() = default;
+
   [[nodiscard]] any_bsr_view view() const noexcept {
     return {arrays_.graph.view(),  arrays_.block_height, arrays_.block_width,
             arrays_.values.data(), arrays_.value_type,   arrays_.summed};
@@ -59,8 +69,15 @@ class any_bsr {
 
   [[nodiscard]] void* values() noexcept { return arrays_.values.data(); }
 
-  /// Gives the arrays up.
-  [[nodiscard]] any_bsr_arrays release() && noexcept { return std::move(arrays_); }
+  /// Gives the arrays up, and leaves the matrix empty.
+  [[nodiscard]] any_bsr_arrays release() && noexcept {
+    return {std::move(arrays_.graph),
+            std::exchange(arrays_.block_height, 1),
+            std::exchange(arrays_.block_width, 1),
+            std::move(arrays_.values),
+            arrays_.value_type,
+            std::exchange(arrays_.summed, {})};
+  }
 
  private:
   any_bsr_arrays arrays_;

@@ -75,13 +75,28 @@ class any_csr {
   /// Takes the caller's word for `known`.
   any_csr(any_csr_arrays arrays, structure known) noexcept : arrays_{std::move(arrays)}, known_{known} {}
 
+  /// A move leaves `other` empty, with its types.
+  any_csr(any_csr&& other) noexcept { *this = std::move(other); }
+  any_csr& operator=(any_csr&& other) noexcept {
+    known_ = std::exchange(other.known_, structure::unchecked);
+    arrays_ = std::move(other).release();
+    return *this;
+  }
+  any_csr(const any_csr&) = delete;
+  any_csr& operator=(const any_csr&) = delete;
+  ~any_csr() = default;
+
   [[nodiscard]] any_csr_view view() const noexcept { return arrays_.view(known_); }
   operator any_csr_view() const noexcept { return view(); }
 
   [[nodiscard]] void* values() noexcept { return arrays_.values.data(); }
 
-  /// Gives the arrays up.
-  [[nodiscard]] any_csr_arrays release() && noexcept { return std::exchange(arrays_, {}); }
+  /// Gives the arrays up, and leaves the matrix empty.
+  [[nodiscard]] any_csr_arrays release() && noexcept {
+    return std::exchange(
+        arrays_,
+        {.column_type = arrays_.column_type, .value_type = arrays_.value_type, .memory = arrays_.memory});
+  }
 
  private:
   any_csr_arrays arrays_;

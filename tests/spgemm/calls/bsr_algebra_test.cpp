@@ -1,8 +1,10 @@
 // SpMV, sums and transposes of block matrices, held to plain loops over their numbers and to the CSR calls.
 #include <rowmill/sparse/add.hpp>
 #include <rowmill/sparse/bsr_convert.hpp>
+#include <rowmill/sparse/elementwise.hpp>
 #include <rowmill/sparse/multiply.hpp>
 #include <rowmill/sparse/spmv.hpp>
+#include <rowmill/sparse/stack.hpp>
 #include <rowmill/sparse/transpose.hpp>
 
 #include <complex>
@@ -144,15 +146,85 @@ TEST(bsr_algebra_on_the_host, takes_typed_matrices_that_start_empty) {
   graph = crs_graph{cpu, std::vector<std::vector<int>>{{1}, {}}};
   a = {cpu, std::move(graph), 2, 2};
   EXPECT_TRUE(a.is_allocated());
+}
+
+bsr_matrix<double> one_block() {
+  const cpu_executor exec;
+  crs_graph graph{exec, std::vector<std::vector<int>>{{1}, {}}};
+  bsr_matrix<double> a{exec, std::move(graph), 2, 2};
   std::iota(a.values().data(), a.values().data() + 4, 1.0);
-  const std::array x{1.0, 10.0, 100.0, 1000.0};
-  std::array<double, 4> y{};
+  return a;
+}
 
+TEST(bsr_algebra_on_the_host, runs_the_manuals_examples) {
+  const bsr_matrix<double> a = one_block();
+
+  const rowmill::cpu_executor cpu;
   const auto symmetric = rowmill::add(cpu, 1, a, 1, rowmill::transpose(cpu, a));
-  rowmill::spmv(cpu, 1, symmetric, rowmill::view<const double>{x.data(), 4}, 0,
-                rowmill::view<double>{y.data(), 4});
+  const rowmill::array<double> x{cpu, a.cols()};
+  const rowmill::array<double> y{cpu, a.rows()};
+  rowmill::deep_copy(cpu, x, 1.0);
+  rowmill::spmv(cpu, 1, symmetric, x, 0, y);
 
-  EXPECT_THAT(y, testing::ElementsAre(2100, 4300, 31, 42));
+  EXPECT_THAT(std::vector(y.data(), y.data() + 4), testing::ElementsAre(3, 7, 4, 6));
+
+  const array<double, 4> q{cpu, 1, 1, 2, 2};
+  const array<double, 4> r{cpu, 1, 1, 2, 2};
+  q.view()(0, 0, 1, 1) = 10;
+  rowmill::spmv(cpu, 1, a, rowmill::view<const double>{q.data(), q.size()}, 0,
+                rowmill::view<double>{r.data(), r.size()});
+  EXPECT_THAT(std::vector(r.data(), r.data() + 4), testing::ElementsAre(20, 40, 0, 0));
+}
+
+auto lacks_arrays(const std::string& name) {
+  return fails_with(error_kind::invalid_matrix, name + " has no arrays: assign one");
+}
+
+// NOLINTBEGIN(bugprone-use-after-move)
+template <class Matrix>
+void expect_moves_to_leave_it_empty(Matrix matrix) {
+  const cpu_executor cpu;
+  const array<double> x{cpu, 4};
+  const array<double> y{cpu, 4};
+  Matrix other{std::move(matrix)};
+  const auto expect_empty = [&](const Matrix& empty, const Matrix& full) {
+    EXPECT_FALSE(empty.is_allocated());
+    EXPECT_EQ((extents<4>{empty.rows(), empty.cols(), empty.nnz(), empty.values().size()}), extents<4>{});
+    EXPECT_EQ(empty.erased().value_type, type_id::float64);
+    EXPECT_EQ(full.nnz(), 4);
+    EXPECT_THAT([&] { spmv(cpu, 1, empty, x, 0, y); }, lacks_arrays("the matrix"));
+    EXPECT_THAT([&] { add(cpu, 1, empty, 1, full); }, lacks_arrays("A"));
+    EXPECT_THAT([&] { add(cpu, 1, full, 1, empty); }, lacks_arrays("B"));
+  };
+  expect_empty(matrix, other);
+  matrix = std::move(other);
+  expect_empty(other, matrix);
+  expect_empty(Matrix{}, matrix);
+}
+// NOLINTEND(bugprone-use-after-move)
+
+TEST(empty_matrices, are_what_a_move_leaves) {
+  expect_moves_to_leave_it_empty(one_block());
+  expect_moves_to_leave_it_empty(to_csr(cpu_executor{}, one_block()));
+}
+
+TEST(empty_matrices, are_refused_before_their_shape_is) {
+  const cpu_executor cpu;
+  const csr_matrix<double> full = to_csr(cpu, one_block());
+  const csr_matrix<double> empty;
+  const any_csr_view a = full.erased();
+  const any_csr_view none = empty.erased();
+  const array<double, 2> dense{cpu, 4, 4};
+  const any_dense_view elements = detail::erase_dense<const void>(dense);
+  const std::array<std::int64_t, 1> rows{2};
+  EXPECT_THAT([&] { to_dense(cpu, empty, dense); }, lacks_arrays("the matrix"));
+  EXPECT_THAT([&] { combine(cpu, binary_op::times, none, elements); }, lacks_arrays("the matrix"));
+  EXPECT_THAT([&] { slice_rows(cpu, none, 0, 2); }, lacks_arrays("the matrix"));
+  EXPECT_THAT([&] { take_rows(cpu, none, rows); }, lacks_arrays("the matrix"));
+  EXPECT_THAT([&] { combine(cpu, binary_op::times, a, none); }, lacks_arrays("B"));
+  EXPECT_THAT([&] { equal(cpu, none, a); }, lacks_arrays("A"));
+  EXPECT_THAT([&] { vstack(cpu, std::array{a, none}); }, lacks_arrays("matrix 1 of the stack"));
+  EXPECT_THAT([&] { multiply(cpu, full, empty); }, lacks_arrays("B: the matrix"));
 }
 
 }  // namespace
