@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import reduce
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,25 @@ def floating_type(*dtypes: DType) -> DType:
     """NumPy's promotion, with integers and bool as float64."""
     dtype = reduce(np.promote_types, dtypes)
     return TYPES["f64"] if dtype.kind in "biu" else holder_of(dtype)
+
+
+# Strides that interleave in no order could take very long. The search then gives up, and trusts the caller.
+_MAX_OVERLAP_WORK: Any = 1 << 16  # NumPy documents any limit, but its stubs allow only two.
+
+
+def _share_memory(one: Array, other: Array) -> bool:
+    try:
+        return bool(np.shares_memory(one, other, _MAX_OVERLAP_WORK))
+    except RuntimeError:
+        return False
+
+
+def _repeats_an_element(array: Array) -> bool:
+    """If two elements are one, so are two whose indices start with zeros and then differ by as much."""
+    if array.flags.forc:
+        return False
+    tails = (array[(0,) * axis] for axis in range(array.ndim))
+    return any(_share_memory(tail[:1], tail[1:]) for tail in tails)
 
 
 class Operands:
@@ -44,7 +64,7 @@ class Operands:
         count = read_options({"threads": threads}).get("threads", 0)
         self.executor = executor_on(self.device, library if self.home != HOST else NUMPY, count)
         self.dtype = floating_type(*map(library.dtype, arrays.values()))
-        self._first = first
+        self._first, self._arrays = first, arrays
 
     def usable(self, array: Array) -> Array:
         """The array itself, with its strides, if the library can work on it; or else a copy."""
@@ -67,6 +87,8 @@ class Operands:
             raise TypeError(f"{name} is {self.library.dtype(array)}, but the result is {self.dtype}")
         if self.library is NUMPY and not array.flags.writeable:
             raise ValueError(f"{name} is read-only")
+        if name in self._arrays and (overlap := self._overlap_of(name)):
+            raise ValueError(overlap)
         written = self.usable(array)
         is_copy = written is not array
         if shape is not None and shape != tuple(array.shape):
@@ -78,6 +100,33 @@ class Operands:
         if is_copy:
             with self.library.on(self.home):
                 array[...] = written.reshape(array.shape)
+
+    def _overlap_of(self, name: str) -> str | None:
+        """How a result overlaps, if it does. The library cannot tell, since it may be lent copies."""
+        result = self._footprint(self._arrays[name])
+        if _repeats_an_element(result):
+            return f"elements of {name} overlap"
+        for other, array in self._arrays.items():
+            if other != name and _share_memory(result, self._footprint(array)):
+                return f"{name} overlaps {other}: it cannot be formed in place"
+        return None
+
+    def _footprint(self, array: Array) -> Array:
+        """A NumPy array at the same addresses. They may be a GPU's, so it must never be read."""
+        if self.library is NUMPY:
+            return array
+        if 0 in array.shape:
+            return np.empty(0)
+        size = self.library.dtype(array).itemsize
+        is_tensor = isinstance(self.library, PyTorch)
+        interface = {
+            "version": 3,
+            "data": (self._address(array), True),
+            "typestr": f"|V{size}",
+            "shape": tuple(array.shape),
+            "strides": tuple(step * size for step in array.stride()) if is_tensor else array.strides,
+        }
+        return np.asarray(SimpleNamespace(__array_interface__=interface))
 
     def _address(self, array: Array) -> int:
         if isinstance(self.library, PyTorch):

@@ -59,7 +59,7 @@ def gemm(
 
     `a` has shape (..., m, k) and `b` has (..., k, n), after any transposes, with any strides. They broadcast
     as in `numpy.matmul`, and a vector is a row on the left and a column on the right. A given `c` is
-    overwritten and returned; with a `beta` of 0 its values are never read.
+    overwritten and returned, and must not overlap `a` or `b`; with a `beta` of 0 its values are never read.
 
     >>> a = np.arange(8.0).reshape(2, 2, 2)
     >>> rowmill.batched.gemm(a, a, transpose_b=True)[1]
@@ -80,6 +80,11 @@ def gemm(
     batch = _broadcast(tuple(a.shape[:-2]), tuple(b.shape[:-2]))
     if batch is None:
         raise ValueError(f"cannot multiply {shapes}: their leading dimensions do not broadcast")
+    a_cols = a.shape[-2 if transpose_a and a.ndim > 1 else -1]
+    b_rows = b.shape[-1 if transpose_b or b.ndim == 1 else -2]
+    if a_cols != b_rows:
+        after = " after the transposes" if transpose_a or transpose_b else ""
+        raise ValueError(f"cannot multiply {shapes}: a has {a_cols} columns and b has {b_rows} rows{after}")
     rows = [a.shape[-1 if transpose_a else -2]] if a.ndim > 1 else []
     cols = [b.shape[-2 if transpose_b else -1]] if b.ndim > 1 else []
     shape = (*batch, *rows, *cols)
@@ -140,7 +145,12 @@ def solve_tridiagonal(
     fits = len(given) - len(leading) in (0, 1) and given[2 : len(leading)] == block[:1]
     batch = _broadcast(common, given[:2]) if fits else None
     if batch is None:
-        raise ValueError(f"rhs must have shape {leading}, or one more dimension after it, not {given}")
+        kind = "blocks, (lines, length, n, n)" if block else "scalars, (lines, length)"
+        hint = "" if block or len(given) < 3 else "; one block for all rows has shape (1, 1, n, n)"
+        raise ValueError(
+            f"lower, diagonal and upper of shape {common + block} hold {kind}, so rhs must have shape "
+            f"{leading}, or one more dimension after it, not {given}{hint}"
+        )
     size, columns, length = math.prod(block[:1]), math.prod(given[len(leading) :]), batch[1]
     solution = operands.empty(batch + given[2:])
     with operands.library.on(operands.home):

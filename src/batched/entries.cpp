@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <string>
+#include <string_view>
 
 #include "batched/kernels.hpp"
 #include "core/fp_mode.hpp"
@@ -45,6 +47,30 @@ gemm_problem in_standard_form(gemm_problem problem) {
   return problem;
 }
 
+template <class Void>
+basic_batch_view<Void> under(op how, const basic_batch_view<Void>& batch) {
+  return how == op::none ? batch : transposed(batch);
+}
+
+bool matrices_fit(const any_batch_view& left, const any_batch_view& right, const any_mutable_batch_view& c) {
+  return left.cols == right.rows && left.rows == c.rows && right.cols == c.cols;
+}
+
+/// "a 2 x 7 batch of 3 x 4 matrices".
+template <class Void>
+std::string describe_grid(const detail::batch_grid<Void>& grid, op how = op::none) {
+  const basic_batch_view<Void> batch = under(how, grid.first);
+  return detail::join("a ", grid.count, " x ", batch.count, " batch of ", batch.rows, " x ", batch.cols,
+                      " matrices");
+}
+
+/// A grid of no batches has no first one, and may have no memory.
+void require_grid(const any_executor& exec, detail::batch_grid<const void> grid, type_id type,
+                  std::string_view name) {
+  if (grid.count == 0) grid.first.count = 0;
+  require_batch(exec, grid.first, type, name);
+}
+
 /// A grid with C's two counts, if it has those or 1 for each.
 detail::batch_grid<const void> broadcast_like(detail::batch_grid<const void> grid, const char* name,
                                               const detail::batch_grid<void>& c) {
@@ -70,8 +96,9 @@ void require_pivots(const any_batch_view& pivots, const any_batch_view& a) {
   const std::int64_t steps = std::min(a.rows, a.cols);
   if (a.rows > INT32_MAX) detail::fail(error_kind::overflow, "i32 pivots cannot name ", a.rows, " rows");
   if (pivots.count != a.count || pivots.rows != steps || pivots.cols != 1) {
-    detail::fail(error_kind::invalid_argument, "the pivots of ", describe(a), " are ", a.count,
-                 " columns of ", steps, ", not ", describe(pivots));
+    detail::fail(error_kind::invalid_argument, "the pivots of ", describe(a), " need the shape (", a.count,
+                 ", ", steps, "), not (", pivots.count, ", ", pivots.rows,
+                 pivots.cols == 1 ? "" : detail::join(", ", pivots.cols), ")");
   }
 }
 
@@ -87,12 +114,11 @@ void gemm(const any_executor& exec, op op_a, op op_b, const any_scalar& alpha, c
   require_batch(exec, a, type, "A");
   require_batch(exec, b, type, "B");
   require_result(exec, c, type, "C");
-  const any_batch_view left = broadcast(op_a == op::none ? a : transposed(a), c.count);
-  const any_batch_view right = broadcast(op_b == op::none ? b : transposed(b), c.count);
-  if (left.count != c.count || right.count != c.count || left.cols != right.rows || left.rows != c.rows ||
-      right.cols != c.cols) {
-    detail::fail(error_kind::invalid_argument, "cannot multiply op(A), ", describe(left), ", by op(B), ",
-                 describe(right), ", into C, ", describe(read_only(c)));
+  const any_batch_view left = broadcast(under(op_a, a), c.count);
+  const any_batch_view right = broadcast(under(op_b, b), c.count);
+  if (left.count != c.count || right.count != c.count || !matrices_fit(left, right, c)) {
+    detail::fail(error_kind::invalid_argument, "cannot multiply op(A), ", describe(under(op_a, a)),
+                 ", by op(B), ", describe(under(op_b, b)), ", into C, ", describe(read_only(c)));
   }
   require_apart(a, "A", c, "C");
   require_apart(b, "B", c, "C");
@@ -107,9 +133,15 @@ void gemm(const any_executor& exec, op op_a, op op_b, const any_scalar& alpha, c
 void detail::gemm_on_grids(const any_executor& exec, op op_a, op op_b, const any_scalar& alpha,
                            batch_grid<const void> a, batch_grid<const void> b, const any_scalar& beta,
                            batch_grid<void> c) {
+  require_op(op_a);
+  require_op(op_b);
   require_floating(c.first.value_type);
-  require_batch(exec, a.first, c.first.value_type, "A");
-  require_batch(exec, b.first, c.first.value_type, "B");
+  require_grid(exec, a, c.first.value_type, "A");
+  require_grid(exec, b, c.first.value_type, "B");
+  if (!matrices_fit(under(op_a, a.first), under(op_b, b.first), c.first)) {
+    detail::fail(error_kind::invalid_argument, "cannot multiply op(A), ", describe_grid(a, op_a),
+                 ", by op(B), ", describe_grid(b, op_b), ", into C, ", describe_grid(c));
+  }
   const std::int64_t matrices = count_elements(extents<2>{c.count, c.first.count});
   a = broadcast_like(a, "A", c);
   b = broadcast_like(b, "B", c);
@@ -146,17 +178,17 @@ void lu(const any_executor& exec, const any_mutable_batch_view& a, const any_mut
 void lu_solve(const any_executor& exec, op op_a, const any_batch_view& given_factors,
               const any_batch_view& given_pivots, const any_mutable_batch_view& b) {
   const any_batch_view factors = broadcast(given_factors, b.count);
-  const any_batch_view pivots = given_factors.count == 1 ? broadcast(given_pivots, b.count) : given_pivots;
+  const any_batch_view pivots = broadcast(given_pivots, b.count);
   require_op(op_a);
   require_floating(factors.value_type);
   require_batch(exec, factors, factors.value_type, "A");
   require_batch(exec, pivots, type_id::int32, "the array of pivots");
   require_result(exec, b, factors.value_type, "B");
   if (factors.rows != factors.cols || b.count != factors.count || b.rows != factors.rows) {
-    detail::fail(error_kind::invalid_argument, "cannot solve with A, ", describe(factors), ", for B, ",
+    detail::fail(error_kind::invalid_argument, "cannot solve with A, ", describe(given_factors), ", for B, ",
                  describe(read_only(b)), ": each A is square, and its B has as many rows");
   }
-  require_pivots(pivots, factors);
+  require_pivots(given_pivots, given_factors);
   require_apart(factors, "A", b, "B");
   const first_failure failure{exec};
   sparse::with_kernels<portable_kernels>(

@@ -36,7 +36,7 @@ void solve_tridiagonal(const any_executor& exec, std::int64_t length, const any_
       !have_one_shape(upper, diagonal)) {
     detail::fail(error_kind::invalid_argument,
                  "lower, diagonal and upper need as many square blocks of one size", ", but are ",
-                 describe(lower), ", ", describe(diagonal), " and ", describe(upper));
+                 describe(given_lower), ", ", describe(given_diagonal), " and ", describe(given_upper));
   }
   if (rhs.count != rows || rhs.rows != diagonal.rows || !have_one_shape(rhs, read_only(solution))) {
     detail::fail(error_kind::invalid_argument, "rhs and solution need ", rows, " matrices of ", diagonal.rows,

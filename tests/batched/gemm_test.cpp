@@ -1,5 +1,6 @@
 #include <rowmill/batched/gemm.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -208,6 +209,50 @@ TEST(batched_gemm_on_views, takes_rank_4_beside_rank_3) {
   EXPECT_THAT(into(4, 3), fails_with(error_kind::invalid_argument, "C overlaps B"));
   EXPECT_THAT(into(6, 2),
               fails_with(error_kind::invalid_argument, "the 3 x 1 matrices of A to the 2 x 2 of C"));
+}
+
+TEST(batched_gemm_on_views, takes_rank_4_with_any_extent_of_0) {
+  const cpu_executor cpu;
+  for (int zeros = 0; zeros < 32; ++zeros) {
+    const auto extent = [&](int bit) { return (zeros & bit) != 0 ? 0 : 3; };
+    for (int shared = 0; shared < 16; ++shared) {
+      const auto count = [&](int bit, int full) { return (shared & bit) != 0 ? 1 : full; };
+      const array<double, 4> a{cpu, count(1, extent(1)), count(2, extent(2)), extent(4), extent(8)};
+      const array<double, 4> b{cpu, count(4, extent(1)), count(8, extent(2)), extent(8), extent(16)};
+      const array<double, 4> c{cpu, extent(1), extent(2), extent(4), extent(16)};
+      for (const auto* each : {&a, &b, &c}) std::fill_n(each->data(), each->size(), 2.0);
+      batched::gemm(cpu, op::none, op::none, 1, a, b, 0, c);
+      EXPECT_EQ(std::count(c.data(), c.data() + c.size(), 4.0 * extent(8)), c.size());
+    }
+  }
+}
+
+TEST(batched_gemm_on_views, shares_a_batch_of_one_matrix) {
+  const cpu_executor exec;
+  const int m = 2;
+  const int k = 3;
+  const std::array<double, 6> weights{1, 2, 3, 4, 5, 6};
+  const array<double, 2> x{exec, 5, k};
+  const array<double, 2> y{exec, 5, m};
+  x.view()(4, 2) = 10;
+
+  const rowmill::view<const double, 3> shared{weights.data(), 1, m, k};
+  rowmill::batched::gemm(exec, op::none, op::none, 1, shared, x, 0, y);
+
+  EXPECT_EQ(y.view()(4, 1), 60);
+}
+
+TEST(batched_gemm_on_views, names_the_shapes_that_were_passed) {
+  const cpu_executor cpu;
+  const array<double, 4> a{cpu, 2, 3, 4, 6};
+  const array<double, 3> shared{cpu, 1, 5, 5};
+  const array<double, 4> c{cpu, 2, 3, 6, 5};
+  const array<double, 3> flat{cpu, 7, 5, 4};
+  constexpr error_kind bad = error_kind::invalid_argument;
+  EXPECT_THAT([&] { batched::gemm(cpu, op::transpose, op::none, 1, a, shared, 0, c); },
+              fails_with(bad, "op(A), a 2 x 3 batch of 6 x 4 matrices, by op(B), a 1 x 1 batch of 5 x 5"));
+  EXPECT_THAT([&] { batched::gemm(cpu, op::none, op::none, 1, shared, shared, 0, flat); },
+              fails_with(bad, "op(B), 1 matrix of 5 x 5, into C, 7 matrices of 5 x 4"));
 }
 
 TEST(batched_gemm_on_views, takes_each_rank_and_parts_of_one_array) {

@@ -1,4 +1,5 @@
 #include <rowmill/batched/lu.hpp>
+#include <rowmill/batched/tridiagonal.hpp>
 
 #include <algorithm>
 
@@ -137,9 +138,41 @@ TEST_P(batched_lu, refuses_bad_pivots_and_shapes) {
   EXPECT_THAT([&] { batched::lu_solve(exec(), op::none, a.in(), pivots.in(), b.out()); },
               fails_with(bad, "matrix 1 of the batch has singular factors, or a pivot outside its 2 rows"));
   EXPECT_EQ(b.fetch()[1].values, identity.values);
-  EXPECT_THAT([&] { batched::lu(exec(), a.out(), few.out()); }, fails_with(bad, "are 2 columns of 2"));
+  EXPECT_THAT([&] { batched::lu(exec(), a.out(), few.out()); }, fails_with(bad, "shape (2, 2), not (2, 1)"));
   EXPECT_THAT([&] { batched::lu_solve(exec(), op::none, a.in(), pivots.in(), a.out()); },
               fails_with(bad, "B overlaps A"));
+}
+
+TEST(batched_lu_on_views, takes_any_extent_of_0) {
+  const cpu_executor cpu;
+  for (const auto& [count, size, columns] : {extents<3>{0, 2, 2}, {3, 0, 2}, {3, 1, 0}}) {
+    for (const std::int64_t matrices : {count, std::int64_t{1}}) {
+      const array<double, 3> a{cpu, matrices, size, size};
+      const array<int, 2> pivots{cpu, matrices, size};
+      const array<double, 3> b{cpu, count, size, columns};
+      for (std::int64_t at = 0; at < a.size(); ++at) a.data()[at] = static_cast<double>(at + 1);
+      EXPECT_NO_THROW(batched::lu(cpu, a, pivots));
+      EXPECT_NO_THROW(batched::lu_solve(cpu, op::none, a, pivots, b));
+      EXPECT_NO_THROW(batched::solve_tridiagonal(cpu, 1, a, a, a, b, b));
+    }
+  }
+}
+
+TEST(batched_lu_on_views, names_the_shapes_that_were_passed) {
+  const cpu_executor cpu;
+  const array<double, 3> many{cpu, 37, 5, 5};
+  const array<double, 3> one{cpu, 1, 5, 5};
+  const array<double, 3> small{cpu, 1, 4, 4};
+  const array<int, 2> pivots{cpu, 1, 5};
+  const array<int, 3> deep{cpu, 1, 5, 2};
+  constexpr error_kind bad = error_kind::invalid_argument;
+  EXPECT_THAT([&] { batched::lu(cpu, many, pivots); }, fails_with(bad, "(37, 5), not (1, 5)"));
+  EXPECT_THAT([&] { batched::lu_solve(cpu, op::none, one, deep, many); },
+              fails_with(bad, "(1, 5), not (1, 5, 2)"));
+  EXPECT_THAT([&] { batched::lu_solve(cpu, op::none, small, pivots, many); },
+              fails_with(bad, "A, 1 matrix of 4 x 4"));
+  EXPECT_THAT([&] { batched::solve_tridiagonal(cpu, 1, small, one, one, many, many); },
+              fails_with(bad, "are 1 matrix of 4 x 4"));
 }
 
 }  // namespace

@@ -62,6 +62,7 @@ BROADCASTS = [
     ((2, 6, 5, 2, 3), (6, 1, 3, 4)),
     ((0, 1, 2, 3), (5, 3, 4)),
     ((1, 2, 3), (0, 3, 4)),
+    ((0, 5, 2, 3), (5, 3, 4)),
 ]
 
 
@@ -102,10 +103,17 @@ def test_gemm_promotes_and_takes_empty_extents(device):
 def test_gemm_refuses_what_it_cannot_do():
     a = random((2, 3, 3))
     for arguments, options, kind, text in [
-        ((a, a[:, :2]), {}, ValueError, "2 matrices of 2 x 3"),
+        (
+            (np.ones((2, 7, 3, 4)), np.ones((7, 5, 5))),
+            {},
+            ValueError,
+            r"\(2, 7, 3, 4\) by .* \(7, 5, 5\): a has 4",
+        ),
+        ((a, a[:, :, :2]), {"transpose_b": True}, ValueError, "b has 2 rows after the transposes"),
+        ((a[0, 0], a[0, 0, :2]), {}, ValueError, "a has 3 columns and b has 2 rows"),
         ((a, np.ones((3, 3, 3))), {}, ValueError, "do not broadcast"),
         ((a, np.ones(())), {}, ValueError, r"must be \(..., m, k\)"),
-        ((a, a, a), {}, ValueError, "C overlaps A"),
+        ((a, a, a), {}, ValueError, "c overlaps a"),
         ((a, a), {"beta": 1}, ValueError, "beta needs c"),
         ((a, a, a[:1].copy()), {}, ValueError, r"c has \(1, 3, 3\)"),
         ((a, a, a.astype(np.float32)), {}, TypeError, "c is float32"),
@@ -118,6 +126,40 @@ def test_gemm_refuses_what_it_cannot_do():
     ]:
         with pytest.raises(kind, match=text):
             gemm(*arguments, **options)
+
+
+def check_overlaps(there):
+    """Each of these operands or results reaches the library as a copy."""
+    x, b = there(random((2, 3, 3, 3), np.complex128)), there(random((3, 3, 3), np.complex128))
+    for arguments, options, text in [
+        ((x[:, :1], b, x), {}, "c overlaps a"),
+        ((b, x[:, :1], x), {}, "c overlaps b"),
+        ((x, b, x), {"conjugate_a": True}, "c overlaps a"),
+        ((x.imag, b, x), {}, "c overlaps a"),
+        ((x[0, 0], b[:2, None][:, [0, 0]], x[:, :2]), {}, "c overlaps a"),
+    ]:
+        with pytest.raises(ValueError, match=text):
+            gemm(*arguments, **options)
+    expected = x[:, :1] @ b[:2]
+    assert abs(gemm(x[:, :1], b[:2], x[:, 1:]) - expected).max() < 1e-14
+
+
+def test_overlap_is_refused_even_where_a_copy_would_hide_it():
+    check_overlaps(np.asarray)
+    a = random((2, 3, 3, 3))
+    with pytest.raises(ValueError, match="elements of c overlap"):
+        gemm(a, a, np.lib.stride_tricks.as_strided(a.copy(), strides=(0, *a.strides[1:])))
+    y = np.ones(72, complex)
+    with pytest.raises(ValueError, match="y overlaps x"):
+        LineSolver(*grid(dtype=np.complex128)).apply(y.real, y)
+
+
+def test_solve_tridiagonal_takes_empty_extents(device):
+    for lines, length, size, columns in itertools.product([0, 2], repeat=4):
+        rhs = np.ones((lines, length, size, columns))
+        for batch in [(lines, length), (1, length), (lines, 1), (1, 1)]:
+            diagonal = np.tile(2 * np.eye(size), (*batch, 1, 1))
+            assert_close(solve_tridiagonal(0 * diagonal, diagonal, 0 * diagonal, rhs, device=device), rhs / 2)
 
 
 @pytest.mark.parametrize("dtype", TYPES)
@@ -143,6 +185,8 @@ def test_solve_tridiagonal_names_its_faults(device):
         solve_tridiagonal(zeros[:, 1:], diagonal, zeros, zeros)
     with pytest.raises(ValueError, match=r"rhs must have shape \(3, 4\)"):
         solve_tridiagonal(zeros, diagonal, zeros, zeros.T)
+    with pytest.raises(ValueError, match=r"\(5, 5\) hold scalars.* has shape \(1, 1, n, n\)"):
+        solve_tridiagonal(np.eye(5), np.eye(5), np.eye(5), np.ones((8, 40, 5)))
 
 
 @pytest.mark.parametrize("dtype", TYPES)
@@ -295,6 +339,7 @@ def test_gemm_cuts_a_long_product_into_bands():
 
 
 def check_library(there, back, matrix_of):
+    check_overlaps(there)
     """Every call, on another library's arrays."""
     a, b = random((6, 4, 4), np.complex64), random((6, 4, 4), np.complex64)
     assert_close(back(gemm(there(a).conj(), there(b)[0], transpose_a=True)), a.conj().mT @ b[0])
