@@ -38,7 +38,7 @@ class dense_product : public on_each_executor {
  protected:
   static void fetch_rows(const any_dense_view& rows, std::int64_t first_row, host_matrix& full) {
     const auto size = static_cast<std::int64_t>(size_of(rows.value_type));
-    const extents<3> shape{rows.rows, rows.cols, 1};
+    const extents<4> shape{rows.rows, rows.cols, 1, 1};
     const void* to =
         std::visit([&](auto& all) -> void* { return all.data() + (first_row * full.cols); }, full.values);
     detail::copy_elements(
