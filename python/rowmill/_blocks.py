@@ -22,6 +22,7 @@ from ._fp_mode import in_default_fp_mode
 from ._native import Csr
 from ._options import Options, Sparse
 from ._products import triple_factors
+from ._sources import is_mapped
 from ._streamed import is_streamed, row_results, transposed_product
 
 if TYPE_CHECKING:
@@ -109,15 +110,15 @@ def multiply_in_blocks(
     now: the iterator holds a copy of each that is no `Matrix`.
 
     But `a` may be larger than memory, and is then read as the loop goes on: an iterator of blocks of rows, a
-    backed matrix of anndata, or SciPy's CSR over `numpy.memmap` arrays. It takes no `progress` then, nor
-    `per="column"`.
+    backed matrix of anndata, or SciPy's CSR over `numpy.memmap` arrays. `progress` and `per="column"` need
+    all of `a`: the first two refuse them, and the last is then copied whole.
 
     >>> a = sp.csr_array([[1.0, 2.0], [0.0, 3.0]])
     >>> for first_row, block in rowmill.multiply_in_blocks(a, a, memory_limit="1M"):
     ...     print(first_row, block.sum(axis=1))
     0 [9. 9.]
     """
-    if not is_streamed(a, options, or_mapped=not options.get("transpose_a")):
+    if not is_streamed(a, b, options) or (options.get("transpose_a") and is_mapped(a)):
         return _blocks({"A": a, "B": b}, options)
     if options.get("transpose_a"):
         return (block for block in [(0, transposed_product(a, b, options))])

@@ -8,6 +8,7 @@ from . import _assembly, _native, _results
 from ._arrays import HOST, NUMPY, CuPy
 from ._devices import chosen_device, executor_on, faster_device
 from ._errors import Field, restate
+from ._fp_mode import in_default_fp_mode
 from ._hypersparse import MAX_FREE_OFFSETS, spare_offsets
 from ._layout import Goal, Layout
 from ._matrix import operand_of
@@ -331,3 +332,17 @@ class Call:
         """Whether a factor has int64 indices."""
         factors = self.factors
         return factors[0].wide or factors[1].wide or factors[-1].wide
+
+
+@in_default_fp_mode
+def where_it_fits(
+    compute: Callable[[Mapping[str, Sparse], Mapping[str, Any]], T],
+    factors: Mapping[str, Sparse],
+    options: Mapping[str, Any],
+) -> T:
+    try:
+        return compute(factors, options)
+    except MemoryError:
+        if options.get("device") != "auto":
+            raise
+    return compute(factors, {**options, "device": None})

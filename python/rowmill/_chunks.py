@@ -86,9 +86,7 @@ class Sums:
     """
 
     def __init__(self, options: Mapping[str, Any]) -> None:
-        """The options are the user's, without the transposes."""
-        if read_options(options).keys() & {"score", "progress"}:
-            raise ValueError("sums over blocks of rows take neither score nor progress")
+        """The options are the user's, without the transposes, and have no `score` or `progress`."""
         self._options = options
         self._semiring = read_options(options).get("semiring", "plus_times")
         self._sums: Matrix | None = None

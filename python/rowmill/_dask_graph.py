@@ -14,9 +14,9 @@ import copy
 import sys
 from collections.abc import Callable, Hashable, Mapping
 from functools import partial
-from itertools import pairwise
-from math import isnan
-from typing import Any, TypeAlias
+from itertools import pairwise, product
+from math import isnan, prod
+from typing import Any, NamedTuple, TypeAlias
 
 import dask.array as da
 import numpy as np
@@ -30,11 +30,14 @@ from ._arrays import HOST, Array, DType, is_dense, library_for
 from ._calls import Call, Part
 from ._chunks import Kind, Sums, held, joined, ranking, resident_device, some_of
 from ._devices import chosen_device
+from ._errors import located
 from ._formats import format_of
 from ._fp_mode import in_default_fp_mode
 from ._matrix import Matrix, holding, operand_of
 from ._neighbours import call_for
 from ._options import Sparse, read_options
+from ._refusals import chunk_refusal
+from ._streamed import dense_rows, require_no_diagonal
 from ._vectors import VECTORS, read_vector
 
 Key: TypeAlias = Hashable
@@ -49,6 +52,50 @@ _OF_PREPARING = ("score", "shrink", "type", "conjugate_b", "semiring", "repeats"
 
 def _spans(sizes: tuple[int, ...]) -> list[Span]:
     return list(pairwise(np.cumsum([0, *sizes]).tolist()))
+
+
+def _overlaps(wanted: Span, sizes: tuple[int, ...]) -> list[tuple[int, Span]]:
+    """The chunks that it touches, with its part of each. Empty ones count, so that they too are checked."""
+    found = [
+        (at, (max(wanted[0], first) - first, min(wanted[1], end) - first))
+        for at, (first, end) in enumerate(_spans(sizes))
+        if (first < wanted[1] and end > wanted[0]) or wanted[0] <= first == end <= wanted[1]
+    ]
+    return found or [(0, (0, 0))]
+
+
+def _require_known_sizes(name: str, array: da.Array) -> None:
+    if any(map(isnan, array.shape)):
+        raise ValueError(f"the chunks of {name} have unknown sizes: call compute_chunk_sizes()")
+
+
+class _Declared(NamedTuple):
+    """What Dask says of a chunk, and never checks. The graph's offsets and types rest on it."""
+
+    name: str
+    position: tuple[int, ...]
+    shape: tuple[int, ...]
+    dtype: DType
+
+    @staticmethod
+    def of(name: str, array: da.Array, position: tuple[int, ...]) -> _Declared:
+        shape = tuple(sizes[at] for sizes, at in zip(array.chunks, position, strict=True))
+        return _Declared(name, position, shape, array.dtype)
+
+    def __str__(self) -> str:
+        return f"chunk {self.position} of {self.name}"
+
+    def require(self, shape: tuple[int, ...], dtype: DType) -> None:
+        if shape != self.shape:
+            raise ValueError(
+                f"{self} has shape {shape}, but Dask declares {self.shape}: "
+                "call compute_chunk_sizes() on the array"
+            )
+        if dtype.newbyteorder("=") != self.dtype.newbyteorder("="):
+            raise TypeError(
+                f"{self} holds {dtype}, but Dask declares {self.dtype}: "
+                "give the chunks' type as meta= or dtype= to the call that made the array, such as map_blocks"
+            )
 
 
 def _cluster_threads() -> int:
@@ -69,9 +116,10 @@ class Graph:
     def _name_of(self, step: str) -> str:
         return f"{self._name}-{step}-{self._token}"
 
-    def add(self, step: str, function: Callable[..., Any], *keys: Key) -> Key:
+    def add(self, step: str, function: Callable[..., Any], *keys: Key, place: str = "") -> Key:
+        """The task's errors name the `place`."""
         key = self._name_of(step), len(self._tasks)
-        self._tasks[key] = function, *keys
+        self._tasks[key] = partial(_at, place, function) if place else function, *keys
         return key
 
     def array(self, step: str, keys: list[list[Key]], chunks: Any, meta: Any) -> da.Array:
@@ -86,19 +134,22 @@ class Graph:
 class Chunks:
     """An operand as a grid of keys, perhaps transposed."""
 
-    def __init__(self, name: str, matrix: Any) -> None:
+    def __init__(self, name: str, matrix: Any, may_be_dense: bool = False) -> None:
         self.name = {"add": "D", "mask": "the mask"}.get(name, name)
+        self.is_dense = may_be_dense and isinstance(matrix, np.ndarray)
         if not isinstance(matrix, da.Array):
-            operand = operand_of(self.name, matrix)
-            meta = matrix if isinstance(matrix, Matrix) else type(matrix)((1, 1), dtype=operand.dtype)
+            if self.is_dense:
+                meta: Any = np.empty((0,) * matrix.ndim, matrix.dtype)
+            else:
+                operand = operand_of(self.name, matrix)
+                meta = matrix if isinstance(matrix, Matrix) else type(matrix)((1, 1), dtype=operand.dtype)
+                meta = meta[:0, :0].to_scipy() if isinstance(meta, Matrix) else meta
             label = f"rowmill-operand-{tokenize(matrix)}"
             tasks = {(label, 0, 0): (partial(_same, matrix),)}
-            meta = meta[:0, :0].to_scipy() if isinstance(meta, Matrix) else meta
             matrix = da.Array(tasks, label, tuple((size,) for size in matrix.shape), meta=meta)
         if matrix.ndim != 2:
             raise ValueError(f"{self.name} must be a matrix, but has shape {matrix.shape}")
-        if any(map(isnan, matrix.shape)):
-            raise ValueError(f"the chunks of {self.name} have unknown sizes: call compute_chunk_sizes()")
+        _require_known_sizes(self.name, matrix)
         self.array, self.dtype = matrix, matrix.dtype
         self.sizes: tuple[tuple[int, ...], ...] = matrix.chunks
         self.is_transposed = False
@@ -114,8 +165,11 @@ class Chunks:
         other.sizes, other.is_transposed = self.sizes[::-1], not self.is_transposed
         return other
 
+    def position(self, row: int, column: int) -> tuple[int, int]:
+        return (column, row) if self.is_transposed else (row, column)
+
     def key(self, row: int, column: int) -> Key:
-        return (self.array.name, column, row) if self.is_transposed else (self.array.name, row, column)
+        return self.array.name, *self.position(row, column)
 
     def lines(self) -> list[Span]:
         """Groups of whole rows. If it has one chunk of rows, they are no larger than its chunks."""
@@ -136,10 +190,20 @@ def _nothing(thing: Any) -> None:
     """A task that waits for this one waits for the thing, and does not fetch it."""
 
 
-def _loaded(name: str, is_transposed: bool, options: Mapping[str, Any], chunk: Sparse) -> Matrix:
-    if is_transposed and format_of(chunk, library_for(chunk)):
+def _at(place: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    with located(place):
+        return function(*arguments)
+
+
+def _loaded(declared: _Declared, is_transposed: bool, options: Mapping[str, Any], chunk: Sparse) -> Matrix:
+    is_foreign = bool(format_of(chunk, library_for(chunk)))
+    if not (is_foreign or isinstance(chunk, Matrix)):
+        raise chunk_refusal(declared.name, chunk)
+    declared.require(tuple(chunk.shape), library_for(chunk).dtype(chunk) if is_foreign else chunk.dtype)
+    if is_transposed and is_foreign:
         chunk, is_transposed = chunk.T, False
-    matrix = held(name, chunk, options)
+    with located(str(declared)):
+        matrix = held(declared.name, chunk, options)
     return matrix.T if is_transposed else matrix
 
 
@@ -152,8 +216,14 @@ def _stacked(width: int, *pieces: Matrix) -> Matrix:
     return vstack(hstack(pieces[first : first + width]) for first in range(0, len(pieces), width))
 
 
-def _vector(name: str, *pieces: Array) -> Array:
-    return read_vector(name, library_for(pieces[0]).module.concatenate(pieces))
+def _vector(parts: list[tuple[_Declared, Span]], *chunks: Array) -> Array:
+    pieces = []
+    for (declared, span), chunk in zip(parts, chunks, strict=True):
+        # SciPy's sums are matrices of one column, whatever Dask declares.
+        shape = declared.shape if prod(chunk.shape) == prod(declared.shape) else tuple(chunk.shape)
+        declared.require(shape, library_for(chunk).dtype(chunk))
+        pieces.append(read_vector(declared.name, chunk)[slice(*span)])
+    return library_for(pieces[0]).module.concatenate(pieces)
 
 
 @in_default_fp_mode
@@ -163,7 +233,7 @@ def _call(a: Matrix, b: Matrix, options: Mapping[str, Any], part: Part) -> Call:
 
 
 def _prepared(
-    options: Mapping[str, Any], metric: int | None, load: Callable[..., Matrix], *chunks: Any
+    options: Mapping[str, Any], metric: int | None, place: str, load: Callable[..., Matrix], *chunks: Any
 ) -> Matrix:
     """Dask measures it when this task ends, so a few rows are multiplied to derive what products need."""
     b = load(*chunks)
@@ -173,8 +243,9 @@ def _prepared(
         given["top_k"] = 1
     elif b.dtype.kind != "f":
         return b  # Its own rows' product might overflow.
-    call = _call(b[:8], b, given, Part(metric=metric))
-    call.run(call.native.form, None)
+    with located(place):
+        call = _call(b[:8], b, given, Part(metric=metric))
+        call.run(call.native.form, None)
     return b
 
 
@@ -187,6 +258,10 @@ def _block(
     if like is not None:
         return _kind(like).sparse(call.wrap(c))
     return holding(c, call.executor, call.arithmetic.computed, call.is_wide(), is_all_true=False)
+
+
+def _dense_block(options: Mapping[str, Any], names: list[str], a: Matrix, b: Array, *others: Any) -> Array:
+    return dense_rows({"A": a, "B": b}, {**options, **dict(zip(names, others, strict=True))})
 
 
 def _joined(options: Mapping[str, Any], are_all: bool, *panels: Matrix) -> Matrix:
@@ -217,6 +292,11 @@ def _first_sums(options: Mapping[str, Any], names: list[str], *others: Any) -> S
     return Sums({**options, **dict(zip(names, others, strict=True))})
 
 
+def _place(rows: Span, columns: Span = (0, 0)) -> str:
+    """Errors count rows and columns from there."""
+    return f"the result's chunk from row {rows[0]} and column {columns[0]} on"
+
+
 class Product:
     """`a` has the rows of op(A), and `b` the columns of op(B) as its rows."""
 
@@ -245,19 +325,21 @@ class Product:
             graph.arrays[one.array.name] = one.array
         is_one_block = len(self._a.sizes[0]) == len(self._b.sizes[0]) == 1
         is_deep = max(len(self._a.sizes[1]), len(self._b.sizes[1])) > 1
-        self._resumes = is_one_block and is_deep and "score" not in read_options(options)
+        self._resumes = is_one_block and is_deep and not b.is_dense and "score" not in read_options(options)
         self._rows, self._columns = (
             [(0, one.shape[0])] if self._resumes else one.lines() for one in (self._a, self._b)
         )
         self.row_chunks = tuple(end - first for first, end in self._rows)
 
     def _lazy_vector(self, name: str, vector: Any) -> da.Array:
-        array = (
-            vector.ravel() if isinstance(vector, da.Array) else da.from_array(read_vector(name, vector), -1)
-        )
+        array = vector if isinstance(vector, da.Array) else da.from_array(read_vector(name, vector), -1)
+        _require_known_sizes(name, array)
+        if not (array.ndim == 1 or (array.ndim == 2 and 1 in array.shape)):
+            raise ValueError(f"{name} must be a vector, but has shape {array.shape}")
         count, line = (self._a.shape[0], "rows") if name == "row_scale" else (self._b.shape[0], "columns")
-        if array.shape != (count,):
-            raise ValueError(f"{name} has {array.shape[0]} elements, but the result has {count} {line}")
+        if array.size != count:
+            raise ValueError(f"{name} has {array.size} elements, but the result has {count} {line}")
+        self.graph.arrays[array.name] = array
         return array
 
     def _once(self, what: Hashable, make: Callable[[], Key]) -> Key:
@@ -265,45 +347,41 @@ class Product:
             self._keys[what] = make()
         return self._keys[what]
 
-    def _loader(self, of: Chunks) -> Callable[[Sparse], Matrix]:
-        return partial(_loaded, of.name, of.is_transposed, some_of(self._options, ("semiring", "repeats")))
+    def _loader(self, of: Chunks, i: int, j: int) -> Callable[[Sparse], Matrix]:
+        declared = _Declared.of(of.name, of.array, of.position(i, j))
+        return partial(_loaded, declared, of.is_transposed, some_of(self._options, ("semiring", "repeats")))
 
     def _recipe(self, of: Chunks, rows: Span, columns: Span) -> tuple[Any, ...]:
         """A function and its keys, which give that region as a `Matrix`."""
 
-        def overlaps(wanted: Span, sizes: tuple[int, ...]) -> list[tuple[int, Span]]:
-            found = [
-                (at, (max(wanted[0], first) - first, min(wanted[1], end) - first))
-                for at, (first, end) in enumerate(_spans(sizes))
-                if first < wanted[1] and end > wanted[0]
-            ]
-            return found or [(0, (0, 0))]
-
         def piece(i: int, j: int, height: Span, width: Span) -> Key:
-            load = partial(self.graph.add, "load", self._loader(of), of.key(i, j))
+            load = partial(self.graph.add, "load", self._loader(of, i, j), of.key(i, j))
             whole = self._once((of.key(i, j), of.is_transposed, of.name == "the mask"), load)
             return self.graph.add("cut", partial(_cut, height, width), whole)
 
-        down, across = overlaps(rows, of.sizes[0]), overlaps(columns, of.sizes[1])
+        down, across = _overlaps(rows, of.sizes[0]), _overlaps(columns, of.sizes[1])
         (i, height), (j, width) = down[0], across[0]
         if len(down) == len(across) == 1 and (height, width) == ((0, of.sizes[0][i]), (0, of.sizes[1][j])):
-            return self._loader(of), of.key(i, j)
+            return self._loader(of, i, j), of.key(i, j)
         pieces = [piece(i, j, height, width) for i, height in down for j, width in across]
         return partial(_stacked, len(across)), *pieces
+
+    def _piece_of_vector(self, name: str, span: Span) -> Key:
+        vector = self._vectors[name]
+        positions = list(product(*map(range, vector.numblocks)))
+        sizes = tuple(map(prod, product(*vector.chunks)))
+        parts = [(_Declared.of(name, vector, positions[at]), part) for at, part in _overlaps(span, sizes)]
+        keys = [(vector.name, *declared.position) for declared, _ in parts]
+        return self.graph.add(name, partial(_vector, parts), *keys)
 
     def _others(self, rows: Span, columns: Span) -> dict[str, Key]:
         """The options that are arrays, cut to a block."""
         keys: dict[str, Key] = {
             name: self.graph.add(name, *self._recipe(one, rows, columns)) for name, one in self._added.items()
         }
-        for name, vector in self._vectors.items():
+        for name in self._vectors:
             span = rows if name == "row_scale" else columns
-
-            def make(name: str = name, part: da.Array = vector[slice(*span)]) -> Key:
-                self.graph.arrays[part.name] = part
-                return self.graph.add(name, partial(_vector, name), *part.__dask_keys__())
-
-            keys[name] = self._once((name, span), make)
+            keys[name] = self._once((name, span), partial(self._piece_of_vector, name, span))
         return keys
 
     def _products(self, like: type | None) -> list[list[Key]]:
@@ -312,7 +390,8 @@ class Product:
         panels = []
         for columns in self._columns:
             load, *keys = self._recipe(self._b, columns, inner)
-            panels.append(graph.add("prepare", partial(_prepared, options, self._metric, load), *keys))
+            place = f"the panel from column {columns[0]} of the result on"
+            panels.append(graph.add("prepare", partial(_prepared, options, self._metric, place, load), *keys))
         # So many of a panel's tasks may be ready at once.
         lanes = -(-_READY_TASKS_PER_THREAD * graph.threads // len(panels))
         blocks: list[list[Key]] = []
@@ -327,7 +406,9 @@ class Product:
                     else []
                 )
                 block = partial(_block, options, [*others], part, like)
-                row.append(graph.add("block", block, a, b, *others.values(), *turn))
+                row.append(
+                    graph.add("block", block, a, b, *others.values(), *turn, place=_place(rows, columns))
+                )
             blocks.append(row)
         return blocks
 
@@ -344,7 +425,9 @@ class Product:
                 )
                 for one in (a, b)
             ]
-            sums = self.graph.add("sums", _summed, sums, *pair)
+            sums = self.graph.add(
+                "sums", _summed, sums, *pair, place=f"the sums of the first {rows[1]} terms"
+            )
         return self.graph.add("finish", partial(Sums.finished, ranks=ranks), sums)
 
     def _whole_rows(self, ranks: bool) -> list[Key]:
@@ -365,12 +448,28 @@ class Product:
         """The keys of a sparse result, and its chunks."""
         if self._resumes or self._options.keys() & {"top_k", "relative_to"}:
             export = partial(_exported, self._like, dtype)
-            keys = [[self.graph.add("export", export, rows)] for rows in self._whole_rows(ranks=False)]
+            keys = [
+                [self.graph.add("export", export, key, place=_place(rows))]
+                for key, rows in zip(self._whole_rows(ranks=False), self._rows, strict=True)
+            ]
             return keys, (self.row_chunks, (self._b.shape[0],))
         return self._products(self._like), (
             self.row_chunks,
             tuple(end - first for first, end in self._columns),
         )
+
+    def dense_blocks(self) -> tuple[list[list[Key]], Any]:
+        """The keys of the product with a dense B, and its chunks."""
+        require_no_diagonal(self._options)
+        options = {**self._options, "transpose_b": not self._b.is_transposed}
+        keys, width = [], self._b.shape[0]
+        for rows in self._rows:
+            a = self.graph.add("rows", *self._recipe(self._a, rows, (0, self._a.shape[1])))
+            others = self._others(rows, (0, width))
+            block = partial(_dense_block, options, [*others])
+            inputs = a, self._b.key(0, 0), *others.values()
+            keys.append([self.graph.add("block", block, *inputs, place=_place(rows))])
+        return keys, (self.row_chunks, (width,))
 
     def ranked_rows(self) -> list[Key]:
         rank = partial(_ranked, self._like, self._joining)

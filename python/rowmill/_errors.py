@@ -3,7 +3,8 @@
 A message comes as texts and fields. The fields stay with the exception until its call has been restated.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 
@@ -46,3 +47,14 @@ def restate(failure: BaseException, change: Callable[[Field], Field], operand: s
     if message:
         parts = [part if isinstance(part, str) else str(change(part)) for part in message]
         failure.args = ("".join([f"{operand}: ", *parts] if operand else parts),)
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Puts the place, if there is one, before the message of an error in the data."""
+    try:
+        yield
+    except (TypeError, ValueError, OverflowError) as failure:
+        if place and len(failure.args) == 1:
+            failure.args = (f"in {place}: {failure}",)
+        raise

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, get_args
 import numpy as np
 
 from ._arrays import Array, DType
-from ._calls import Call
-from ._options import Sparse, read_count, read_options
-from ._products import _where_it_fits
+from ._calls import Call, where_it_fits
+from ._options import Sparse, read_k, read_options
 from ._results import ranked
 from ._streamed import is_streamed, row_results, stacked_ranks
 
@@ -91,7 +90,7 @@ def _search(
         return finish(call_for(number)(factors, given, "ranks"), number, queries is None)
 
     factors = {"data" if queries is None else "queries": asked, "the data": data}
-    return _where_it_fits(compute, factors, {**options, **loaded_for(metric)})
+    return where_it_fits(compute, factors, {**options, **loaded_for(metric)})
 
 
 def _nearest_in_blocks(
@@ -165,8 +164,8 @@ def nearest(
     [[2], [2], [0]]
     """
     queries, data, k = search_arguments("k", queries, data, k, options)
-    count = read_count("k", k)
-    if is_streamed(queries, options):
+    count = read_k(k)
+    if is_streamed(queries, data, options):
         return _nearest_in_blocks(queries, data, count, metric, options)
 
     def finish(call: Call, number: int, among_themselves: bool) -> tuple[Array, Array]:

@@ -153,6 +153,12 @@ def read_count(name: str, value: Any, most: int = MOST_INT64) -> int:
         raise TypeError(f"{name} must be an integer, not {value!r}") from None
 
 
+def read_k(value: Any) -> int:
+    if (k := read_count("k", value)) < 1:
+        raise ValueError(f"k must be at least 1, not {k}")
+    return k
+
+
 def read_scalar(name: str, value: Any) -> int | complex:
     number = value.item() if getattr(value, "ndim", None) == 0 else value
     if not isinstance(number, numbers.Complex):

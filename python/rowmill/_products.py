@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import methodcaller
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from ._arrays import Array, is_dense
 from ._bsr import with_call
-from ._calls import Call
+from ._calls import Call, where_it_fits
 from ._dense_operands import MixedCall, multiply_mixed, sample
 from ._fp_mode import in_default_fp_mode
 from ._gradients import differentiable, differentiable_sample, wants_gradient, without_gradients
-from ._options import Options, Sparse, with_options_help
+from ._options import Options, Sparse, read_k, with_options_help
 from ._results import ranked
-from ._streamed import is_streamed, row_results, stacked_ranks, streamed_product, transposed_product
+from ._streamed import (
+    by_rows,
+    is_streamed,
+    is_worth_stacking,
+    row_results,
+    stacked_ranks,
+    streamed_product,
+    transposed_product,
+)
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -51,20 +57,6 @@ def triple_factors(r: Sparse, a: Sparse, p: Sparse | None) -> dict[str, Sparse]:
     return {"A": r, "P": a} if p is None else {"A": a, "P": p} if r is None else {"R": r, "A": a, "P": p}
 
 
-@in_default_fp_mode
-def _where_it_fits(
-    compute: Callable[[Mapping[str, Sparse], Mapping[str, Any]], T],
-    factors: Mapping[str, Sparse],
-    options: Mapping[str, Any],
-) -> T:
-    try:
-        return compute(factors, options)
-    except MemoryError:
-        if options.get("device") != "auto":
-            raise
-    return compute(factors, {**options, "device": None})
-
-
 _form = partial(with_call, "result", methodcaller("form"))
 
 
@@ -75,7 +67,7 @@ def _rank(factors: Mapping[str, Sparse], options: Mapping[str, Any]) -> tuple[Ar
 
 def _compute(factors: Mapping[str, Sparse], options: Mapping[str, Any]) -> Sparse:
     is_mixed = "B" in factors and (is_dense(factors["B"]) or is_dense(factors["A"]))
-    return _where_it_fits(multiply_mixed if is_mixed else _form, factors, options)
+    return where_it_fits(multiply_mixed if is_mixed else _form, factors, options)
 
 
 def _product(factors: Mapping[str, Sparse], options: Mapping[str, Any]) -> Sparse:
@@ -96,8 +88,8 @@ def multiply(a: Sparse, b: Sparse, **options: Unpack[Options]) -> Sparse:
     If `a` or `b` is a dense array or vector, so is the result. Tensors that require grad get their gradients,
     and a sparse one's has its pattern.
 
-    `a` may be an iterator of blocks of rows, or a backed matrix of anndata. With `transpose_a=True` so may
-    `b`, or be the same: only the sums and one block are then held, as for a memory-mapped `a`.
+    `a` may be an iterator of blocks of rows, or a backed matrix of anndata. With `transpose_a=True`, `b` may
+    then be another, or the same: only the sums and one block are held, as for a memory-mapped `a`.
 
     Raises
     ------
@@ -123,8 +115,10 @@ def multiply(a: Sparse, b: Sparse, **options: Unpack[Options]) -> Sparse:
     >>> rowmill.multiply(a, np.array([1.0, 10.0]))
     array([21., 30.])
     """
-    if is_streamed(a, options, or_mapped="transpose_a" in options and not is_dense(b)):
-        return streamed_product(a, b, options)
+    rows, given = by_rows(a, options)
+    if is_streamed(rows, b, given) and is_worth_stacking(rows, b, given):
+        c = streamed_product(rows, b, given)
+        return c if rows is a or is_dense(c) else c.tocsc()
     return _product({"A": a, "B": b}, options)
 
 
@@ -146,19 +140,20 @@ def top_k(a: Sparse, b: Sparse, k: int, **options: Unpack[Options]) -> tuple[Arr
     >>> indices.tolist(), scores.tolist()
     ([[1, 0], [1, -1]], [[8.0, 1.0], [9.0, -inf]])
     """
-    if k is None:
-        raise TypeError("k must be an integer")
+    k = read_k(k)
     if options.get("top_k") not in (None, k):
         raise TypeError(f"k is {k}, but the option top_k is {options['top_k']}")
-    given: dict[str, Any] = {**options, "top_k": k}
-    if not is_streamed(a, given, or_mapped=not is_dense(b)):
-        return _where_it_fits(_rank, {"A": a, "B": b}, given)
+    options["top_k"] = k
+    rows, given = by_rows(a, options)
+    if not is_streamed(rows, b, given):
+        return where_it_fits(_rank, {"A": a, "B": b}, options)
     if given.get("per") == "column":
         raise ValueError("top_k goes by row: for each column's best, pass the transposes of B and A")
     if given.get("transpose_a"):
-        ranks: tuple[Array, Array] = transposed_product(a, b, given, ranks=True)
+        ranks: tuple[Array, Array] = transposed_product(rows, b, given, ranks=True)
         return ranks
-    return stacked_ranks(row_results(a, b, given, lambda call: iter([(0, ranked(call))]), "ranks"))
+    kind = MixedCall if is_dense(b) else Call
+    return stacked_ranks(row_results(rows, b, given, lambda call: iter([(0, ranked(call))]), "ranks", kind))
 
 
 def sampled(
@@ -176,7 +171,7 @@ def sampled(
            [ 0., 25.]])
     """
     arrays = {"x": x, "y": y, "pattern": pattern}
-    compute = partial(_where_it_fits, sample, arrays, {"device": device, "threads": threads})
+    compute = partial(where_it_fits, sample, arrays, {"device": device, "threads": threads})
     if wants_gradient(arrays.values(), {}):
         return differentiable_sample(compute, x, y, pattern, threads)
     return compute()

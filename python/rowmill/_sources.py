@@ -3,6 +3,7 @@
 import mmap
 from collections.abc import Iterator
 from functools import cache
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -46,15 +47,31 @@ def _mapped_file(array: Any) -> Any:
     return array
 
 
-def is_mapped(matrix: Any) -> bool:
-    """Whether it is SciPy's CSR in mapped files, and more than a block."""
+def is_mapped(matrix: Any, format: str = "csr") -> bool:
+    """Whether it is SciPy's, in mapped files, and more than a block."""
     columns = getattr(matrix, "indices", None)
     return (
         isinstance(columns, np.ndarray)
         and columns.size > BLOCK_ENTRIES
-        and format_of(matrix, NUMPY) == "csr"
+        and format_of(matrix, NUMPY) == format
         and len(matrix.shape) == 2
         and any(_mapped_file(array) is not None for array in (columns, matrix.data))
+    )
+
+
+def transposed_view(matrix: Sparse) -> Sparse:
+    """The CSR over the arrays of a CSC. SciPy's `.T` may read them."""
+    arrays = matrix.indptr, matrix.indices, matrix.data
+    return sparse_like(type(matrix), NUMPY, "csr", matrix.shape[::-1], *arrays)
+
+
+def are_same(one: Any, other: Any) -> bool:
+    """Whether they are one source, so that it is read once."""
+    if one is other or not (is_mapped(one) and is_mapped(other)):
+        return one is other
+    return one.shape == other.shape and all(
+        getattr(one, name).__array_interface__ == getattr(other, name).__array_interface__
+        for name in ("indptr", "indices", "data")
     )
 
 
@@ -88,13 +105,15 @@ def _cut(matrix: Sparse) -> Iterator[Sparse]:
             return
 
 
-def _matrix_in(item: Any) -> Sparse:
-    """`multiply_in_blocks` and anndata's `chunked_X` give each block in a tuple, with numbers of rows."""
+def _unpacked(item: Any) -> tuple[int | None, Sparse]:
+    """`multiply_in_blocks` gives `(first_row, block)`; anndata's `chunked_X` `(block, first_row, end)`."""
     found = [one for one in item if getattr(one, "ndim", 0) == 2] if isinstance(item, tuple) else []
-    return found[0] if len(found) == 1 else item
+    if len(found) != 1:
+        return None, item
+    return next((int(one) for one in item if isinstance(one, Integral)), None), found[0]
 
 
-def blocks_of(matrix: Any) -> Iterator[Sparse]:
-    """For one that `must_be_read`, or `is_mapped`."""
+def blocks_of(matrix: Any) -> Iterator[tuple[int | None, Sparse]]:
+    """Each with the first row that it claims, if any. For one that `must_be_read`, or `is_mapped`."""
     kind: type = matrix.__class__
-    return map(_matrix_in, matrix) if _is_iterator(kind) else _cut(matrix)
+    return map(_unpacked, matrix if _is_iterator(kind) else _cut(matrix))

@@ -1,101 +1,143 @@
 """Products whose first operand is read a block of rows at a time, so that it need not fit in memory."""
 
 from collections.abc import Callable, Generator, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
+from math import prod
 from typing import Any, TypeVar
 
+import numpy as np
+
 from ._algebra import vstack
-from ._arrays import Array, library_for
-from ._calls import Call, Part
+from ._arrays import Array, is_dense, library_for
+from ._calls import Call, Part, where_it_fits
 from ._chunks import Kind, Sums, held, ranking, resident_device
+from ._dense_operands import MixedCall, multiply_mixed
+from ._errors import located
 from ._fp_mode import in_default_fp_mode
 from ._layout import Goal
 from ._matrix import Matrix, operand_of
-from ._options import Sparse, read_options
-from ._sources import BLOCK_ENTRIES, blocks_of, is_mapped, must_be_read
+from ._options import Sparse, read_flag, read_options
+from ._sources import BLOCK_ENTRIES, are_same, blocks_of, is_mapped, must_be_read, transposed_view
 
 T = TypeVar("T")
 
 _BY_ROW = {"add": "D", "mask": "the mask", "row_scale": "row_scale"}
 
+_OF_THE_DIAGONAL = ("triangle", "drop_diagonal")
 
-def is_streamed(a: Any, options: Mapping[str, Any], or_mapped: bool = True) -> bool:
-    """A mapped matrix can be used as it is, and so is under the options that need all of it."""
+_NOT_IN_SUMS = {
+    "transpose_b": "pass b.T, of a B in memory",
+    "gpu_memory": "leave it out, since the GPU holds only the sums and one block",
+    "score": "load A, or use rowmill.dask",
+    "progress": "count the blocks instead",
+}
+
+
+def by_rows(a: Any, options: Mapping[str, Any]) -> tuple[Any, Mapping[str, Any]]:
+    """The `.T` of a mapped CSR as that CSR, under the opposite `transpose_a`. Any other stays as it is."""
+    if not is_mapped(a, "csc"):
+        return a, options
+    is_transposed = read_flag("transpose_a", options.get("transpose_a"))
+    return transposed_view(a), {**options, "transpose_a": not is_transposed}
+
+
+def is_streamed(a: Any, b: Any, options: Mapping[str, Any]) -> bool:
+    """A mapped matrix can be used as it is, and so is in the calls that blocks do not serve."""
     if must_be_read(a):
         return True
-    if not (or_mapped and is_mapped(a)) or options.get("progress") or options.get("per") == "column":
+    if not is_mapped(a) or options.get("progress") or options.get("per") == "column":
         return False
-    if not options.get("transpose_a"):
-        return not options.get("dense")
-    return a.dtype.kind == "f" and not any(map(options.get, ("score", "transpose_b", "gpu_memory")))
+    if is_dense(b):
+        return not options.get("transpose_a")
+    if len(getattr(b, "shape", (0, 0))) != 2:
+        return False
+    return not options.get("transpose_a") or (a.dtype.kind == "f" and not any(map(options.get, _NOT_IN_SUMS)))
 
 
-@contextmanager
-def _in_block(first_row: int) -> Iterator[None]:
+def is_worth_stacking(a: Any, b: Any, options: Mapping[str, Any]) -> bool:
+    """Blocks cost a copy of B and of the result, which must be less than the pages of a mapped A."""
+    if must_be_read(a) or options.get("transpose_a"):
+        return True
+    if not (is_dense(b) or hasattr(b, "nnz")) or any(options.get(name) is not None for name in _BY_ROW):
+        return False
+    (rows, inner), size = a.shape, prod(b.shape)
+    entries, result = size if is_dense(b) else b.nnz, rows * size / max(inner, 1)
+    if not (is_dense(b) or options.get("dense")):
+        result = min(result, len(a.data) * entries / max(inner, 1))
+    elif any(map(options.get, _OF_THE_DIAGONAL)):
+        return False
+    return bool(entries + result <= len(a.data))
+
+
+def _in_block(first_row: int) -> AbstractContextManager[None]:
     """Errors count rows from a block's first."""
-    try:
-        yield
-    except (TypeError, ValueError, OverflowError) as failure:
-        if first_row and len(failure.args) == 1:
-            failure.args = (f"in the block from row {first_row} on: {failure}",)
-        raise
+    return located(f"the block from row {first_row} on" if first_row else "")
 
 
 def _numbered(name: str, matrix: Any) -> Iterator[tuple[int, Sparse]]:
     """Each block with its first row. There is at least one, and all have the same width and type."""
     first_row, expected = 0, None
-    for block in blocks_of(matrix):
+    for claimed, block in blocks_of(matrix):
+        if claimed not in (None, first_row):
+            raise ValueError(
+                f"a block of {name} starts at row {claimed}, but row {first_row} is next: "
+                "give all blocks in order, or give them without their first rows"
+            )
         with _in_block(first_row):
-            operand = operand_of(name, block)
+            operand = operand_of(f"each block of {name}", block)
             if operand.is_vector:
                 raise ValueError(f"a block of {name} must be a matrix, not a vector")
-            found = operand.shape[1], operand.dtype
-            if found != (expected := expected or found):
-                raise ValueError(f"{name} has %d columns of %s, but had %d of %s" % (*found, *expected))
+            width, dtype = expected = expected or (operand.shape[1], operand.dtype)
+            if operand.shape[1] != width:
+                raise ValueError(f"{name} has {operand.shape[1]} columns, but had {width}")
+            if operand.dtype != dtype:
+                common = np.promote_types(operand.dtype, dtype)
+                raise ValueError(
+                    f'{name} has {operand.dtype}, but had {dtype}: yield each as block.astype("{common}")'
+                )
         yield first_row, block
         first_row += block.shape[0]
     if not expected:
         raise ValueError(f"{name} gave no blocks: an iterator can be read only once")
 
 
-class _RowCalls:
-    """Each block of A times B, which is prepared once."""
+def _prepared(name: str, b: Sparse, options: Mapping[str, Any]) -> Matrix:
+    operand_of(name, b)
+    device = resident_device(options, b)
+    try:
+        return held(name, b, options, device)
+    except MemoryError:
+        if device in (None, "cpu"):
+            raise
+    return held(name, b, options)
 
-    def __init__(self, a: Any, b: Sparse, options: Mapping[str, Any], names: tuple[str, str]) -> None:
+
+class _RowProducts:
+    """Each block of A times B, which is prepared once. If it `is_mixed`, B is dense, and D may be."""
+
+    def __init__(
+        self, a: Any, b: Any, options: Mapping[str, Any], names: tuple[str, str], is_mixed: bool
+    ) -> None:
         self._a, self._names, self._options = a, names, dict(options)
         read = read_options(options)
         if "progress" in read:
             raise ValueError("an operand that is read in blocks takes no progress: count the blocks instead")
         if "per" in read and ("top_k" in read or "relative_to" in read):
-            raise ValueError('per="column" needs all of A, which is read in blocks')
-        if must_be_read(b):
-            raise TypeError(
-                f"{names[1]} can be read in blocks only in Aᵀ·B: pass transpose_a=True, or load it"
-            )
-        device = resident_device(options, b)
-        try:
-            self._b = held(names[1], b, options, device)
-        except MemoryError:
-            if device in (None, "cpu"):
-                raise
-            self._b = held(names[1], b, options)
+            raise ValueError('per="column" needs all of A, which is read in blocks: load it')
+        self._b = b if is_mixed else _prepared(names[1], b, options)
         self._by_row = {name: read[name] for name in _BY_ROW if name in read}
         for name in self._by_row.keys() - {"row_scale"}:
-            self._by_row[name] = held(_BY_ROW[name], read[name], options)
+            if not (is_mixed and name == "add" and is_dense(read[name])):
+                self._by_row[name] = held(_BY_ROW[name], read[name], options)
 
-    def calls(self, kind: type[Call], goal: Goal, metric: int | None) -> Iterator[tuple[int, Call]]:
+    def __iter__(self) -> Iterator[tuple[int, dict[str, Any], dict[str, Any]]]:
+        """The first row, the factors and the options of each."""
         end = 0
         for first_row, block in _numbered(self._names[0], self._a):
             end = first_row + block.shape[0]
             self._require_rows(end, is_all=False)
-            options = {
-                **self._options,
-                **{name: whole[first_row:end] for name, whole in self._by_row.items()},
-            }
-            with _in_block(first_row):
-                factors = dict(zip(self._names, (block, self._b), strict=True))
-                call = in_default_fp_mode(kind)(factors, options, goal, part=Part(first_row, False, metric))
-            yield first_row, call
+            cut = {name: whole[first_row:end] for name, whole in self._by_row.items()}
+            yield first_row, dict(zip(self._names, (block, self._b), strict=True)), {**self._options, **cut}
         self._require_rows(end, is_all=True)
 
     def _require_rows(self, rows: int, is_all: bool) -> None:
@@ -115,11 +157,13 @@ def row_results(
     metric: int | None = None,
 ) -> Generator[tuple[int, T], None, None]:
     """What `run` yields for each block of A, with rows counted from A's first. B is copied now."""
-    rows = _RowCalls(a, b, options, ("A", "B") if metric is None else ("queries", "the data"))
+    names = ("A", "B") if metric is None else ("queries", "the data")
+    products = _RowProducts(a, b, options, names, is_mixed=kind is MixedCall)
 
     def results() -> Generator[tuple[int, T], None, None]:
-        for first_row, call in rows.calls(kind, goal, metric):
+        for first_row, factors, given in products:
             with _in_block(first_row):
+                call = in_default_fp_mode(kind)(factors, given, goal, part=Part(first_row, False, metric))
                 for row, result in run(call):
                     yield first_row + row, result
 
@@ -169,12 +213,12 @@ def _beside(blocks: Iterator[Matrix], others: Iterator[Matrix]) -> Iterator[tupl
 
 def transposed_product(a: Any, b: Any, options: Mapping[str, Any], ranks: bool = False) -> Any:
     """Aᵀ·B, or its ranking."""
-    if options.get("transpose_b") or options.get("gpu_memory"):
-        raise ValueError("sums over blocks of rows take neither transpose_b nor gpu_memory")
+    for name in sorted(read_options(options).keys() & _NOT_IN_SUMS):
+        raise ValueError(f"a transposed A that is read in blocks takes no {name}: {_NOT_IN_SUMS[name]}")
     sums = Sums({name: value for name, value in options.items() if name != "transpose_a"})
     kinds: list[Kind] = []
     blocks = _gathered("A", a, options, kinds)
-    if b is a:
+    if are_same(a, b):
         pairs: Iterator[tuple[Matrix, Matrix]] = ((block, block) for block in blocks)
     elif must_be_read(b) or is_mapped(b):
         pairs = _beside(blocks, _gathered("B", b, options, []))
@@ -193,11 +237,35 @@ def _formed(call: Call) -> Iterator[tuple[int, Sparse]]:
     yield 0, call.wrap(call.run(call.native.form, None))
 
 
+def require_no_diagonal(options: Mapping[str, Any]) -> None:
+    """The library's dense products cannot be told where their rows lie in a larger one."""
+    for name in sorted(read_options(options).keys() & _OF_THE_DIAGONAL):
+        raise ValueError(
+            f"a dense result that is made in blocks of rows takes no {name}: "
+            "ask for a sparse result of a sparse B, or clear those elements afterwards"
+        )
+
+
+def dense_rows(factors: Mapping[str, Any], options: Mapping[str, Any]) -> Array:
+    if is_dense(factors["B"]):
+        return where_it_fits(multiply_mixed, factors, options)
+    return where_it_fits(lambda *arguments: Call(*arguments).form(), factors, options)
+
+
+def _dense_product(a: Any, b: Any, options: Mapping[str, Any]) -> Array:
+    require_no_diagonal(options)
+    blocks = []
+    for first_row, factors, given in _RowProducts(a, b, options, ("A", "B"), is_dense(b)):
+        with _in_block(first_row):
+            blocks.append(dense_rows(factors, given))
+    return library_for(blocks[0]).module.concatenate(blocks)
+
+
 def streamed_product(a: Any, b: Any, options: Mapping[str, Any]) -> Sparse:
     if options.get("transpose_a"):
         return transposed_product(a, b, options)
-    if options.get("dense"):
-        raise ValueError("a dense result needs all of A, or else transpose_a=True")
+    if is_dense(b) or options.get("dense"):
+        return _dense_product(a, b, options)
     blocks = [block for _, block in row_results(a, b, options, _formed)]
     like = Kind.of(blocks[0])
     return like.sparse(vstack(blocks))

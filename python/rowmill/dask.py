@@ -20,9 +20,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from . import _neighbours, _products
+from ._arrays import Array
 from ._dask_graph import Chunks, Graph, Product
 from ._neighbours import METRICS, Metric, SearchOptions
-from ._options import Options, Sparse, read_count, read_options
+from ._options import Options, Sparse, read_k, read_options
 from ._vectors import VECTORS
 
 if TYPE_CHECKING:
@@ -31,14 +32,15 @@ if TYPE_CHECKING:
 __all__ = ["multiply", "nearest", "top_k"]
 
 _REFUSED = {
-    "dense": "map toarray over the result's blocks",
+    "dense": "convert the result with c.map_blocks(lambda chunk: chunk.toarray(), dtype=c.dtype)",
     "progress": "Dask reports its own",
     "gpu_memory": "choose smaller chunks",
 }
 
 
 def _sample_of(array: Chunks) -> Sparse:
-    return sp.csr_array(np.ones((1, 1), array.dtype))
+    ones = np.ones((1, 1), array.dtype)
+    return ones if array.is_dense else sp.csr_array(ones)
 
 
 def _sample_options(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -66,7 +68,7 @@ def _ranks(product: Product, k: int, scores: Any) -> tuple[da.Array, da.Array]:
     return array(0, np.int64), array(1, scores.dtype)
 
 
-def multiply(a: da.Array, b: da.Array, **options: Unpack[Options]) -> da.Array:
+def multiply(a: da.Array, b: da.Array | Array, **options: Unpack[Options]) -> da.Array:
     """`rowmill.multiply` as a Dask array, with chunks in CSR of the library that those of `a` are from.
 
     Either operand, `add`, `mask` and the vectors may be Dask arrays with any known chunks, or in memory. The
@@ -74,15 +76,25 @@ def multiply(a: da.Array, b: da.Array, **options: Unpack[Options]) -> da.Array:
     rows. A task has one thread, unless `threads` says otherwise. It takes all options but `dense`,
     `gpu_memory`, `progress` and `per="column"`.
 
+    If `b` is a NumPy matrix or vector, the result is a dense Dask array with chunks of whole rows.
+
     >>> import dask.array as da, rowmill.dask
     >>> x = da.from_array(sp.csr_array([[1.0, 2.0], [0.0, 3.0]]), chunks=(1, 2))
     >>> rowmill.dask.multiply(x, x, transpose_a=True).compute().toarray()
     array([[ 1.,  2.],
            [ 2., 13.]])
     """
-    left, right = Chunks("A", a), Chunks("B", b)
+    if isinstance(b, np.ndarray) and b.ndim == 1:
+        options.pop("transpose_b", None)
+        column: da.Array = multiply(a, b[:, None], **options)[:, 0]
+        return column
+    left, right = Chunks("A", a), Chunks("B", b, may_be_dense=True)
+    if right.is_dense:
+        options.pop("dense", None)
     dtype = _products.multiply(_sample_of(left), _sample_of(right), **_sample_options(options)).dtype
     product = Product(Graph("multiply", a, b, options), left, right, options)
+    if right.is_dense:
+        return product.graph.array("result", *product.dense_blocks(), np.empty((0, 0), dtype))
     keys, chunks = product.blocks(dtype)
     return product.graph.array("result", keys, chunks, product.sparse_meta(dtype))
 
@@ -98,7 +110,7 @@ def top_k(a: da.Array, b: da.Array, k: int, **options: Unpack[Options]) -> tuple
     """
     left, right = Chunks("A", a), Chunks("B", b)
     _, scores = _products.top_k(_sample_of(left), _sample_of(right), k, **_sample_options(options))
-    given: dict[str, Any] = {**options, "top_k": read_count("k", k)}
+    given: dict[str, Any] = {**options, "top_k": read_k(k)}
     return _ranks(Product(Graph("top-k", a, b, given), left, right, given), given["top_k"], scores)
 
 
@@ -120,10 +132,10 @@ def nearest(
     [[2], [2], [0]]
     """
     queries, data, k = _neighbours.search_arguments("k", queries, data, k, options)
-    count, points = read_count("k", k), Chunks("the data", data)
+    count, points = read_k(k), Chunks("the data", data)
     asked = Chunks("queries", data if queries is None else queries)
     samples = _sample_of(asked), _sample_of(points)
-    _, distances = _neighbours.nearest(*samples, min(count, 1), metric=metric, **_sample_options(options))
+    _, distances = _neighbours.nearest(*samples, 1, metric=metric, **_sample_options(options))
     if asked.shape[1] != points.shape[1]:
         raise ValueError(f"queries has {asked.shape[1]} features, but data has {points.shape[1]} features")
     given = {**options, **_neighbours.loaded_for(metric), "top_k": count, "drop_diagonal": queries is None}

@@ -5,10 +5,12 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pytest
 import rowmill
+import scipy
 import scipy.sparse as sp
 from matrices import assert_same, in_order, random_matrix, scrambled
 
@@ -153,13 +155,85 @@ def test_refusals_come_before_any_work():
         (lambda: rowmill.dask.multiply(a, b, top_k=1, per="column"), "pass the transposes"),
         (lambda: rowmill.dask.multiply(a, b, dense=True), "cannot take dense"),
         (lambda: rowmill.dask.multiply(a, b, score="cosine", alpha=2), "score cannot take alpha"),
-        (lambda: rowmill.dask.top_k(a, b, 0), "at least 1"),
+        (lambda: rowmill.dask.top_k(a, b, 0), "^k must be at least 1"),
+        (lambda: rowmill.dask.multiply(a, B.toarray(), triangle="upper"), "takes no triangle"),
+        (
+            lambda: rowmill.dask.multiply(a, b, row_scale=da.ones(40)[da.arange(40) < 31]),
+            "compute_chunk_sizes",
+        ),
         (lambda: rowmill.dask.nearest(a, 31), "k is 31, but"),
         (lambda: rowmill.dask.nearest(a, b, 1), "19 features, but data has 37"),
         (lambda: rowmill.multiply(a, b), "give it to rowmill.dask"),
     ):
         with pytest.raises((ValueError, TypeError), match=message):
             call()
+
+
+def with_last_chunk(array, change):
+    """Dask goes on declaring what it did."""
+    last = tuple(count - 1 for count in array.numblocks)
+    return array.map_blocks(
+        lambda chunk, block_id=None: change(chunk) if block_id == last else chunk, meta=array._meta
+    )
+
+
+@pytest.mark.parametrize("chunks", [(9, 11), (-1, -1)])
+@pytest.mark.parametrize("name", ["a", "b", "mask", "add", "row_scale", "column_scale", "allow"])
+def test_chunks_must_be_as_declared(name, chunks):
+    other = chunked(random_matrix(31, 37, seed=3), 20)
+    arrays = {"a": chunked(A, (chunks[0], 10)), "b": chunked(B, (10, chunks[1])), "mask": other, "add": other}
+    arrays |= {"row_scale": da.ones(31, chunks=20), "column_scale": da.ones((1, 37), chunks=20)}
+    arrays["allow"] = da.ones(37, chunks=20, dtype=bool)
+    for change, error, remedy in (
+        (lambda chunk: chunk.astype("f4"), TypeError, "holds float32, but Dask declares .* meta= or dtype="),
+        (lambda chunk: chunk[..., 1:], ValueError, "has shape .* compute_chunk_sizes"),
+    ):
+        given = {"a": arrays["a"], "b": arrays["b"], name: with_last_chunk(arrays[name], change)}
+        with pytest.raises(error, match=rf"^chunk \(\d,.*\) of (?i:(the )?{name}|D) {remedy}"):
+            computed(rowmill.dask.multiply(**given))
+
+
+def test_a_chunk_that_is_declared_empty_is_checked():
+    x = with_last_chunk(chunked(A, ((31, 0), -1)), lambda chunk: A)
+    for lazy in rowmill.dask.multiply(x.T, x), rowmill.dask.nearest(A, x, 1)[0]:
+        with pytest.raises(ValueError, match=r"but Dask declares \((0, 19|19, 0)\)"):
+            lazy.compute()
+
+
+@pytest.mark.parametrize("chunking", ["rows", "grids", "inner", "empty chunks"])
+def test_a_dense_b(chunking):
+    a, b = chunked(A, CHUNKINGS[chunking][0]), np.random.default_rng(1).normal(size=(19, 3))
+    options = {"mask": random_matrix(31, 3, seed=3), "row_scale": np.arange(31)}
+    for lazy, expected in (
+        (rowmill.dask.multiply(a, b), A @ b),
+        (rowmill.dask.multiply(a, b[:, 0]), A @ b[:, 0]),
+        (rowmill.dask.multiply(a.T, b.T, transpose_a=True, transpose_b=True), A @ b),
+        (rowmill.dask.multiply(a, b, **options), rowmill.multiply(A, b, **options)),
+    ):
+        assert (lazy.shape, lazy.dtype) == (expected.shape, expected.dtype)
+        assert np.array_equal(lazy.compute(), expected)
+
+
+def test_the_advice_in_errors_can_be_followed():
+    def followed(call, **names):
+        with pytest.raises((TypeError, ValueError)) as refused:
+            call().compute()
+        return eval(str(refused.value).partition(" with ")[2], {"scipy": scipy, **names})
+
+    x, expected = chunked(A, 9), (A @ B).toarray()
+    dense = followed(lambda: rowmill.dask.multiply(x, B, dense=True), c=rowmill.dask.multiply(x, B))
+    assert np.array_equal(dense.compute(), expected)
+    pydata = type("COO", (list,), {"__module__": "sparse", "to_scipy_sparse": lambda self: self[0].tocoo()})
+    for a in da.from_array(A.toarray(), 9), x.map_blocks(lambda chunk: pydata([chunk]), meta=x._meta):
+        converted = followed(partial(rowmill.dask.multiply, a, B), a=a)
+        assert np.array_equal(computed(rowmill.dask.multiply(converted, B)).toarray(), expected)
+
+
+def test_an_overflow_names_its_chunk():
+    a, b = chunked(sp.csr_array(np.int8([[1]] * 31 + [[100]])), 10), np.int8([[2]])
+    for other, options in (b, {}), (sp.csr_array(b), {}), (sp.csr_array(b), {"top_k": 1}):
+        with pytest.raises(OverflowError, match=r"chunk from row 30 and column 0 on: .* row 1, column 0"):
+            rowmill.dask.multiply(a, other, **options).compute()
 
 
 def test_repeats_in_a_chunk_that_is_cut():

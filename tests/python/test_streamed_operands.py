@@ -74,6 +74,46 @@ def test_options_follow_the_rows(options, device):
     assert np.array_equal(found, rowmill.top_k(X, B, 3, **options))
 
 
+@pytest.mark.parametrize("shape", [(23,), (23, 2)])
+def test_a_dense_b(source, shape, device):
+    b = np.random.default_rng(1).normal(size=shape)
+    assert np.array_equal(rowmill.multiply(source, b, device=device), X @ b)
+
+
+def test_options_follow_the_rows_of_a_dense_result():
+    b, mask = B.toarray(), random_matrix(61, 40, seed=3)
+    for options in {"mask": mask, "row_scale": np.arange(61)}, {"add": mask.toarray()}, {"score": "cosine"}:
+        assert np.array_equal(rowmill.multiply(blocks(X), b, **options), rowmill.multiply(X, b, **options))
+    assert np.array_equal(rowmill.multiply(blocks(X), B.T, transpose_b=True, dense=True), (X @ B).toarray())
+    found = rowmill.top_k(blocks(X), b, 3, drop_diagonal=True)
+    assert np.array_equal(found, rowmill.top_k(X, b, 3, drop_diagonal=True))
+
+
+def test_which_calls_read_a_mapped_matrix_in_blocks(tmp_path, monkeypatch):
+    y, narrow, reads, cut = mapped(X, tmp_path), B[:, :2], [], _sources._cut
+    monkeypatch.setattr(_sources, "_cut", lambda matrix: reads.append(matrix) or cut(matrix))
+    for count, call in (
+        (1, lambda x: rowmill.multiply(x, narrow)),
+        (1, lambda x: rowmill.multiply(x, narrow.toarray())),
+        (1, lambda x: rowmill.multiply(x.T, x)),
+        (1, lambda x: rowmill.multiply(x.T, x, top_k=2, triangle="upper")),
+        (1, lambda x: rowmill.multiply(x.T, narrow, transpose_a=True)),
+        (1, lambda x: rowmill.top_k(x.T, x, 2)),
+        (0, lambda x: rowmill.multiply(x, x.T)),
+        (0, lambda x: rowmill.multiply(x, narrow.toarray(), triangle="upper")),
+        (0, lambda x: rowmill.multiply(x, narrow, progress=lambda done: True)),
+        (0, lambda x: rowmill.multiply(x, narrow, top_k=1, per="column")),
+        (0, lambda x: rowmill.multiply(x.T, x, score="cosine")),
+        (0, lambda x: rowmill.multiply(x.T, sp.coo_array(np.ones(61)))),
+    ):
+        reads.clear()
+        found, expected = call(y), call(X)
+        assert (len(reads), type(found)) == (count, type(expected))
+        if sp.issparse(found):
+            found, expected = found.toarray(), expected.toarray()
+        assert np.array_equal(found, expected)
+
+
 def test_queries_in_blocks(source):
     data = random_matrix(30, 23, seed=5)
     assert np.array_equal(rowmill.nearest(source, data, 4), rowmill.nearest(X, data, 4))
@@ -135,14 +175,32 @@ INFINITE = sp.csr_array(np.full((61, 2), 1e200 + 0j))
     [
         (lambda: rowmill.multiply(iter([]), B), "A gave no blocks"),
         (lambda: rowmill.multiply(iter([X, X[:, :5]]), B), "from row 61 on: A has 5 columns"),
-        (lambda: rowmill.multiply(iter([X, X.toarray()]), B), "from row 61 on: A must be a sparse"),
+        (lambda: rowmill.multiply(iter([X, X.toarray()]), B), r"61 on: each block of A .*csr_array\(block\)"),
         (lambda: rowmill.multiply(blocks(X), B, mask=sp.eye_array(70, 40)), "the mask has 70 rows, but"),
         (lambda: rowmill.multiply(blocks(X), B, row_scale=np.ones(30)), "row_scale has 30 rows, but"),
         (lambda: rowmill.multiply(blocks(X), B, top_k=1, per="column"), "needs all of A"),
-        (lambda: rowmill.multiply(blocks(X), blocks(X)), "only in Aᵀ·B"),
+        (lambda: rowmill.multiply(blocks(X), blocks(X)), "B must .* stack its blocks with"),
+        (lambda: rowmill.within(blocks(X), X, 1.0), "queries must .* stack its blocks with"),
+        (lambda: rowmill.estimate(blocks(X), B), "A must .* only the first operand of multiply"),
+        (lambda: rowmill.multiply(iter([X, X.astype("f4")]), B), r'block.astype\("float64"\)'),
+        (lambda: rowmill.multiply(iter([(20, X[20:]), (0, X[:20])]), B), "at row 20, but row 0 is next"),
+        (lambda: rowmill.top_k(iter([(X[:9], 0, 9), (X[20:], 20, 61)]), B, 1), "20, but row 9 is next"),
+        (
+            lambda: rowmill.multiply(blocks(X), iter([(0, X[:9])] * 2), transpose_a=True),
+            "of B starts at row 0",
+        ),
+        (lambda: rowmill.multiply(blocks(X), B.toarray(), triangle="upper"), "takes no triangle: ask for"),
+        (lambda: rowmill.multiply(blocks(X), B, dense=True, drop_diagonal=True), "takes no drop_diagonal"),
+        (
+            lambda: rowmill.multiply(blocks(X), X.T, transpose_a=True, transpose_b=True),
+            "no transpose_b: pass",
+        ),
+        (lambda: rowmill.multiply(blocks(X), X, transpose_a=True, gpu_memory="1G"), "no gpu_memory: leave"),
+        (lambda: rowmill.multiply(blocks(X), X, transpose_a=True, progress=print), "no progress: count"),
+        (lambda: rowmill.nearest(blocks(X), X, 0), "^k must be at least 1"),
         (lambda: rowmill.multiply(blocks(X), X[:60], transpose_a=True), "more columns than B has rows"),
         (lambda: rowmill.multiply(blocks(X[:60]), X, transpose_a=True), "fewer columns than B has rows"),
-        (lambda: rowmill.multiply(blocks(X), X, transpose_a=True, score="cosine"), "neither score"),
+        (lambda: rowmill.multiply(blocks(X), X, transpose_a=True, score="cosine"), "takes no score: load A"),
         (lambda: rowmill.multiply(blocks(INFINITE), INFINITE, transpose_a=True), "must stay finite"),
         (lambda: rowmill.nearest(blocks(X), X[:3], 4), "k is 4, but the data has only 3"),
         (
@@ -190,6 +248,8 @@ def test_ten_times_the_rows_leave_the_peak_flat(kind, tmp_path):
             assert sum(rows.shape[0] for _, rows in results) == count * 20_000
             x = source(count)
             rowmill.multiply(x, x, transpose_a=True)
+            if "{kind}" == "mapped":
+                rowmill.multiply(x.T, x)
             print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
     """
     small, large = map(int, run_script(script).split())
@@ -232,4 +292,6 @@ def test_anndatas_own_objects_are_named(tmp_path):
         rowmill.multiply(cells, B)
     with pytest.raises(TypeError, match=r"not CSCDataset from anndata: load it with a\.to_memory"):
         rowmill.multiply(cells.X, B)
+    with pytest.raises(TypeError, match=r"B must .* load it with b\.to_memory"):
+        rowmill.multiply(blocks(X), cells.X, transpose_b=True)
     assert_same(rowmill.multiply(cells.X.to_memory(), B).tocsr(), in_order(X @ B))
