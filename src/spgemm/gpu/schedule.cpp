@@ -136,7 +136,7 @@ hash_plan plan_hashing(const window_patterns& window, const row_histogram& found
     const std::int64_t to_spell =
         words_across(b) > UINT32_MAX / (tuning::max_spelt_words + 1)
             ? 0
-            : std::min<std::int64_t>({mean_words, fitting / 4 * 3, tuning::max_spelt_words});
+            : std::min<std::int64_t>({mean_words, words_across(b), fitting / 4 * 3, tuning::max_spelt_words});
     plan.kept_words =
         static_cast<int>(std::max(std::min<std::int64_t>(tuning::max_kept_words, fitting), to_spell));
     plan.all_kept_words = plan.kept_words * places;

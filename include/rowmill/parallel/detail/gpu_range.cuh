@@ -83,6 +83,9 @@ __global__ void __launch_bounds__(range_block_threads)
 template <class Reducer, class T, class Produce>
 void deliver(const cuda_executor& exec, const Reducer& reducer, T* staging, const Produce& produce) {
   const bool to_host = Reducer::memory_space::kind == memory_kind::host && reducer.result != nullptr;
+  // A kernel reads it for the host, and compute-sanitizer would object to padding that nobody wrote.
+  if (to_host && std::is_class_v<T> && !std::has_unique_object_representations_v<T>)
+    zero_bytes(exec, staging, sizeof(T));
   produce(to_host ? staging : reducer.result);
   if (to_host) copy_bytes(exec, reducer.result, memory_kind::host, staging, memory_kind::device, sizeof(T));
 }
