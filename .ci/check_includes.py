@@ -12,7 +12,7 @@ LAYERS = [
     {"parallel"},
     {"sparse", "spgemm"},
     {"batched", "columns", "io"},
-    {"mpi", "testing"},
+    {"mpi", "testing", "eigen.hpp"},
     {"c", "rowmill.h", "cli", "python"},
     {"compat"},
     {"java", "rowmill.hpp"},
@@ -35,7 +35,7 @@ PRODUCT_LAYERS = [
     {"cpu", "gpu"},
     {"driver"},
     {"sinks"},
-    {"calls"},
+    {"calls", "tiles"},
 ]
 PRODUCT_RANK = {part: rank for rank, parts in enumerate(PRODUCT_LAYERS) for part in parts}
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"](.*?)[>"]')

@@ -36,6 +36,7 @@ struct arguments {
   search_arguments search;
   std::optional<std::string> output;
   device_choice device = device_choice::any;
+  std::size_t gpu_memory = 0;  ///< 0 for what is free there.
   int threads = 0;
   type_id type = type_id::none;
   bool drop_values = false;  ///< No flag: set for a file whose values go unused.
@@ -44,6 +45,8 @@ struct arguments {
   bool dry_run = false;
   bool compress = false;
   bool json = false;
+  std::vector<std::string> program_words;  ///< Of `run`: a program, and its arguments.
+  bool report = false;
 };
 
 void run_multiply(const arguments& given);
@@ -52,6 +55,7 @@ void run_search(const arguments& given);
 void run_info(const arguments& given);
 void run_convert(const arguments& given);
 void run_spy(const arguments& given);
+void run_program(const arguments& given);
 void run_devices(const arguments& given);
 
 inline constexpr int exit_failure = 1;

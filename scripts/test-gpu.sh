@@ -30,24 +30,24 @@ export LD_LIBRARY_PATH=$folder${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 
 # Tests that launch every kernel between them, and are brief enough for the sanitizer.
 declare -A tour=(
-  [trust_tests]='operations.*/gpu:properties.*/gpu'
+  [trust_tests]='operations.*/gpu:properties.*/gpu:offload.*/gpu'
   [sparse_tests]='repeats.*/gpu:integer_results.*/gpu:algebra.*/gpu'
   [columns_tests]='reductions_on.sum_reals_that_cancel*/gpu:reductions_on.neither_overflow*/gpu'
-  [spgemm_gpu_tests]='gpu_families.*'
+  [spgemm_gpu_tests]='gpu_families.*:saved_terms.*'
   [spgemm_selective_tests]='pruning.leaves_few_pairs*:top_k_beside_filters.takes_r*:searches.*'
   [spgemm_options_tests]='scores.every_pass_in_strips*:scores.top_k_tells*:overflow.*:dense_product.tells*:dense_product.mirrors*'
-  [bsr_tests]='bsr_product.every_kernel*:bsr_product.two_to_the_forty*'
-  [batched_tests]='lines.take_every_type*:lines.stop_when*:pivoting.s*:*too_large_for_shared*:gpu_kernels.a_product_in_a_kernel*'
+  [bsr_tests]='bsr_product.every_kernel*:bsr_product.two_to_the_forty*:bsr_algebra.s*'
+  [batched_tests]='lines.take_every_type*:lines.stop_when*:tridiagonal.*scalar*:pivoting.s*:*too_large_for_shared*:gpu_kernels.a_product_in_a_kernel*'
   [parallel_tests]='gpu_kernels.scratch_is_shared*:gpu_kernels.a_league_can*:gpu_kernels.a_nested_result*'
-  [c_tests]='cusparse_calls.square*:cusparse_calls.reach*'
-  [mpi_tests]='*.sends_only*:*.the_transpose*:*.spmv*:*.a_partition_by_products*:*.a_sweep_sends*'
+  [c_tests]='cusparse_calls.square*:cusparse_calls.reach*:own_arrays.*'
+  [mpi_tests]='*.sends_only*:*.the_transpose*:*.spmv*:*.a_partition_by_products*:*.a_sweep_sends*:*.parts_are_joined*:*.a_banded*'
 )
 not_for_the_gpu='*/cpu:cpu_*:*on_the_cpu*:*passes_two_gigabytes*'
 # These give the sanitizer nothing of ours to check, take it minutes, or break what it hooks into.
 unchecked="$not_for_the_gpu:*large*:real_cusparse.*:flat_memory.*:*operator_new*:default_stream.*:*forked*:looking_for_gpus.*"
 
 mapfile -t programs < <(find "$folder" -maxdepth 3 -type f -executable -name '*_tests' \
-  -not -name io_tests -not -name spgemm_cpu_tests | sort -r)
+  -not -name io_tests -not -name eigen_tests -not -name spgemm_cpu_tests | sort -r)
 if ((${#programs[@]} == 0)); then
   echo "$folder holds no test programs: run make test first" >&2
   exit 1
@@ -115,6 +115,10 @@ for program in "${programs[@]}"; do
     fi
   done
 done
+
+if asked plain && [[ -e $folder/librowmill_cusparse.so && -e $folder/rowmill ]]; then
+  ROWMILL_TEST_ALONE=1 ROWMILL_PROGRAM=$folder/rowmill "${PYTHON:-python3}" -m pytest -q -rs tests/preload || touch "$logs/failed"
+fi
 
 if [[ -e $logs/failed ]]; then
   echo "FAILED after $SECONDS s. The logs are in $logs." >&2

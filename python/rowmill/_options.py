@@ -31,7 +31,10 @@ class Options(TypedDict, total=False):
     Parameters
     ----------
     device : "cpu", "cuda", "cuda:N" or "auto"
-        Where to compute; by default, where the operands are. They are copied there, and the result back.
+        Where to compute; by default, where the operands are. They are copied there, and the result back;
+        from the host in tiles, so they need not fit. "auto" takes the one that is likely to finish first.
+    gpu_memory : int or str
+        The most that a product of operands on the host may hold on the GPU; by default, what is free there.
     threads : int
         On the CPU; by default, the cores that the process may use.
     type : "f32", "f64", "c64", "c128" or "i64"
@@ -90,6 +93,7 @@ class Options(TypedDict, total=False):
     """
 
     device: str | None
+    gpu_memory: int | str | None
     threads: int | None
     type: str | DType | type[Any] | None
     transpose_a: bool | None
@@ -147,6 +151,12 @@ def read_count(name: str, value: Any, most: int = MOST_INT64) -> int:
         return max(-most, min(operator.index(value), most))
     except TypeError:
         raise TypeError(f"{name} must be an integer, not {value!r}") from None
+
+
+def read_k(value: Any) -> int:
+    if (k := read_count("k", value)) < 1:
+        raise ValueError(f"k must be at least 1, not {k}")
+    return k
 
 
 def read_scalar(name: str, value: Any) -> int | complex:
@@ -211,6 +221,7 @@ _TABLE = _native.option_table()
 
 _READERS: dict[str, _Reader] = {
     "device": _as_given,
+    "gpu_memory": _read_bytes,
     "threads": partial(read_count, most=2**31 - 1),
     "type": _read_type,
     "dense": _READERS_BY_TYPE["flag"],

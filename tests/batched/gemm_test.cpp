@@ -1,5 +1,6 @@
 #include <rowmill/batched/gemm.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -151,7 +152,7 @@ TEST_P(batched_gemm, refuses_what_it_cannot_do) {
   constexpr error_kind bad = error_kind::invalid_argument;
   EXPECT_THAT(product(a.in(), c.out()),
               fails_with(bad, "op(A), 2 matrices of 3 x 4, by op(B), 2 matrices of 3 x 3"));
-  EXPECT_THAT(product(changed(square.in(), [](auto& it) { it.count = 1; }), c.out()),
+  EXPECT_THAT(product(square.in(), changed(c.out(), [](auto& it) { it.count = 1; })),
               fails_with(bad, "1 matrix of"));
   EXPECT_THAT(product(c.in(), c.out()), fails_with(bad, "C overlaps A"));
   EXPECT_THAT(product(square.in(), changed(c.out(), [](auto& it) { it.batch_stride = 8; })),
@@ -161,6 +162,97 @@ TEST_P(batched_gemm, refuses_what_it_cannot_do) {
               fails_with(error_kind::invalid_type, "C holds f32, but must hold f64"));
   EXPECT_THAT(product(changed(square.in(), [](auto& it) { it.value_type = type_id::int64; }), c.out()),
               fails_with(error_kind::invalid_type, "not i64"));
+}
+
+TEST_P(batched_gemm, broadcasts_under_two_indices) {
+  constexpr type_id type = type_id::float64;
+  using counts = std::array<std::int64_t, 2>;
+  const auto grid_of = []<class Void>(batched::basic_batch_view<Void> batch, counts shape) {
+    batch.count = shape[1];
+    return batched::detail::batch_grid<Void>{batch, shape[0], shape[1] * batch.batch_stride};
+  };
+  for (const counts whole : {counts{2, 5}, {5, 2}, {0, 3}}) {
+    for (int ones = 0; ones < 16; ++ones) {
+      const auto shape_at = [&](int bit) {
+        return counts{(ones & bit) != 0 ? 1 : whole[0], (ones & 2 * bit) != 0 ? 1 : whole[1]};
+      };
+      const counts left = shape_at(1);
+      const counts right = shape_at(4);
+      const auto a = random_batch(10, 3, 4, type);
+      const auto b = random_batch(10, 2, 4, type);
+      auto expected = random_batch(10, 3, 2, type);
+      const held_batch c{exec(), expected, type};
+      batched::detail::gemm_on_grids(
+          exec(), op::none, op::transpose, 1, grid_of(held_batch{exec(), a, type}.in(), left),
+          grid_of(held_batch{exec(), b, type}.in(), right), 1, grid_of(c.out(), whole));
+      for (std::int64_t at = 0; at < whole[0] * whole[1]; ++at) {
+        const auto in = [&](counts shape) { return (at / whole[1] % shape[0] * shape[1]) + (at % shape[1]); };
+        expected[at] = expected[at] + (a[in(left)] * applied(op::transpose, b[in(right)]));
+      }
+      EXPECT_LE(error_of(c.fetch(), expected), tolerance_of(type)) << ones;
+    }
+  }
+}
+
+TEST(batched_gemm_on_views, takes_rank_4_beside_rank_3) {
+  const cpu_executor cpu;
+  std::array<double, 12> numbers{1, 2, 3, 10, 100};
+  const view<double, 4> a{numbers.data(), 3, 1, 1, 1};
+  const view<double, 3> b{&numbers[3], 2, 1, 1};
+  const auto into = [&](int first, int outer) {
+    return [=, &numbers] {
+      batched::gemm(cpu, op::none, op::none, 1, a, b, 0, view<double, 4>{&numbers[first], outer, 2, 1, 1});
+    };
+  };
+  into(6, 3)();
+  EXPECT_THAT(numbers, testing::ElementsAre(1, 2, 3, 10, 100, 0, 10, 100, 20, 200, 30, 300));
+  EXPECT_THAT(into(4, 3), fails_with(error_kind::invalid_argument, "C overlaps B"));
+  EXPECT_THAT(into(6, 2),
+              fails_with(error_kind::invalid_argument, "the 3 x 1 matrices of A to the 2 x 2 of C"));
+}
+
+TEST(batched_gemm_on_views, takes_rank_4_with_any_extent_of_0) {
+  const cpu_executor cpu;
+  for (int zeros = 0; zeros < 32; ++zeros) {
+    const auto extent = [&](int bit) { return (zeros & bit) != 0 ? 0 : 3; };
+    for (int shared = 0; shared < 16; ++shared) {
+      const auto count = [&](int bit, int full) { return (shared & bit) != 0 ? 1 : full; };
+      const array<double, 4> a{cpu, count(1, extent(1)), count(2, extent(2)), extent(4), extent(8)};
+      const array<double, 4> b{cpu, count(4, extent(1)), count(8, extent(2)), extent(8), extent(16)};
+      const array<double, 4> c{cpu, extent(1), extent(2), extent(4), extent(16)};
+      for (const auto* each : {&a, &b, &c}) std::fill_n(each->data(), each->size(), 2.0);
+      batched::gemm(cpu, op::none, op::none, 1, a, b, 0, c);
+      EXPECT_EQ(std::count(c.data(), c.data() + c.size(), 4.0 * extent(8)), c.size());
+    }
+  }
+}
+
+TEST(batched_gemm_on_views, shares_a_batch_of_one_matrix) {
+  const cpu_executor exec;
+  const int m = 2;
+  const int k = 3;
+  const std::array<double, 6> weights{1, 2, 3, 4, 5, 6};
+  const array<double, 2> x{exec, 5, k};
+  const array<double, 2> y{exec, 5, m};
+  x.view()(4, 2) = 10;
+
+  const rowmill::view<const double, 3> shared{weights.data(), 1, m, k};
+  rowmill::batched::gemm(exec, op::none, op::none, 1, shared, x, 0, y);
+
+  EXPECT_EQ(y.view()(4, 1), 60);
+}
+
+TEST(batched_gemm_on_views, names_the_shapes_that_were_passed) {
+  const cpu_executor cpu;
+  const array<double, 4> a{cpu, 2, 3, 4, 6};
+  const array<double, 3> shared{cpu, 1, 5, 5};
+  const array<double, 4> c{cpu, 2, 3, 6, 5};
+  const array<double, 3> flat{cpu, 7, 5, 4};
+  constexpr error_kind bad = error_kind::invalid_argument;
+  EXPECT_THAT([&] { batched::gemm(cpu, op::transpose, op::none, 1, a, shared, 0, c); },
+              fails_with(bad, "op(A), a 2 x 3 batch of 6 x 4 matrices, by op(B), a 1 x 1 batch of 5 x 5"));
+  EXPECT_THAT([&] { batched::gemm(cpu, op::none, op::none, 1, shared, shared, 0, flat); },
+              fails_with(bad, "op(B), 1 matrix of 5 x 5, into C, 7 matrices of 5 x 4"));
 }
 
 TEST(batched_gemm_on_views, takes_each_rank_and_parts_of_one_array) {

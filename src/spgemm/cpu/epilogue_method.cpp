@@ -8,43 +8,14 @@
 #include <vector>
 
 #include "sparse/longest_row.hpp"
-#include "spgemm/cpu/flagged_sums.hpp"
+#include "spgemm/cpu/flagged_rows.hpp"
 #include "spgemm/cpu/product.hpp"
+#include "spgemm/cpu/window_pipeline.hpp"
 #include "spgemm/method.hpp"
 
 namespace rowmill::spgemm {
 namespace cpu {
 namespace {
-
-/// A row that tasks share goes to the one in which it begins.
-std::vector<std::int64_t> whole_task_rows(const task_list& tasks) {
-  std::vector<std::int64_t> rows;
-  for (const cut place : tasks.cuts()) rows.push_back(place.row + (place.column > 0 ? 1 : 0));
-  return rows;
-}
-
-row_pipeline pipeline_of(window& part, const task_list& tasks, const std::int64_t* room, bool is_exact,
-                         const epilogue& stages,
-                         std::function<std::int64_t(int, int, const row_chunk&)> make) {
-  const job& work = part.work;
-  const any_csr_view shape{.rows = part.rows.size(),
-                           .cols = work.prob.c.csr.cols,
-                           .nnz = room[part.rows.size()],
-                           .offsets = room,
-                           .column_type = work.column_type,
-                           .value_type = work.sum_type};
-  part.products = tasks.products();
-  return {*work.exec.cpu(),
-          {part.rows, shape, tasks.threads(), whole_task_rows(tasks), std::move(make), is_exact},
-          stages};
-}
-
-std::unique_ptr<window_product> stored(window& part, row_pipeline& rows) {
-  part.admit((rows.max_entries() * part.work.entry_bytes()) + bytes_of_numbers(2 * part.rows.size()) +
-                 rows.scratch_bytes(),
-             rows.max_entries());
-  return rows.run();
-}
 
 /// Rows that the two-phase product has counted, on their way through the stages. As a window it needs stages
 /// of which `can_predict_lengths` holds, and then writes the rows once, where they belong.
@@ -171,65 +142,6 @@ bool can_predict_lengths(job& work, stage_set stages) {
          work.profile().products_in(work.all_rows());
 }
 
-std::size_t flagged_thread_bytes(const window_patterns& patterns) {
-  return whole_lines(padded_columns(patterns.b.cols) * (size_of(patterns.value_type) + 1));
-}
-
-template <class Real>
-std::unique_ptr<window_product> from_flags(window& part, window_patterns patterns, const epilogue& stages) {
-  const job& work = part.work;
-  const cpu_executor& exec = *work.exec.cpu();
-  const task_list tasks{exec, patterns, thread_count(exec)};
-  const std::int64_t rows = part.rows.size();
-  const buffer bounds{exec, rows + 1, sizeof(std::int64_t)};
-  std::int64_t* room = elements_of(bounds);
-  const std::vector<std::int64_t> task_rows = whole_task_rows(tasks);
-  tasks.threads().run(tasks.size(), [&](int /*worker*/, int task) {
-    for (std::int64_t row = task_rows[task]; row < task_rows[task + 1]; ++row)
-      room[row] = std::min(products_of(patterns, patterns.a.offsets[row], patterns.a.offsets[row + 1]),
-                           patterns.b.cols);
-  });
-  room[rows] = 0;
-  std::exclusive_scan(room, room + rows + 1, room, std::int64_t{0});
-
-  patterns.half.slanted = true;
-  const buffer scratch{exec, tasks.workers(), flagged_thread_bytes(patterns)};
-  const vector_level level = vector_level_of(exec);
-  const auto sums_of = [&](int worker) {
-    auto* sums =
-        reinterpret_cast<Real*>(elements_of<std::byte>(scratch) + (worker * flagged_thread_bytes(patterns)));
-    return flagged_sums<Real>{patterns, work.values(), level, sums,
-                              reinterpret_cast<std::uint8_t*>(sums + padded_columns(patterns.b.cols))};
-  };
-  tasks.threads().run(tasks.workers(), [&](int /*worker*/, int owner) { sums_of(owner).clear(); });
-  // The flags drop the diagonal at no cost.
-  const std::int64_t diagonal = work.stages.band.origin + part.rows.first;
-  const bool drops_diagonal = work.stages.band.drop_diagonal && !stages.active.has(stage::add);
-  const epilogue rest =
-      stages.only(stages.active.has(stage::add) ? stages.active : stages.active - stage::band);
-  row_pipeline made =
-      pipeline_of(part, tasks, room, false, rest, [&](int worker, int /*task*/, const row_chunk& chunk) {
-        const std::int64_t row = chunk.rows.first;
-        return sums_of(worker).sum_row(row, drops_diagonal ? diagonal + row : -1,
-                                       static_cast<std::int32_t*>(chunk.columns),
-                                       static_cast<Real*>(chunk.values));
-      });
-  return stored(part, made);
-}
-
-bool flags_pay(job& work, index_range rows) {
-  if (!is_real(work.sum_type) || work.prob.options.semiring != semiring_kind::plus_times ||
-      work.prepared.b.labels.count > 0 || work.column_type != type_id::int32 || work.has_long_sums()) {
-    return false;
-  }
-  const auto columns = static_cast<double>(padded_columns(work.prepared.b.csr.cols));
-  const double products = work.profile().products_in(rows);
-  const double products_per_column = products / static_cast<double>(rows.size()) / columns;
-  return products >= thread_count(*work.exec.cpu()) * columns &&
-         products_per_column * tuning::max_flags_per_product >= 1 &&
-         products_per_column <= tuning::max_products_per_flag;
-}
-
 }  // namespace
 }  // namespace cpu
 
@@ -251,10 +163,8 @@ std::optional<method> offer_own(const cpu_executor& exec, job& work) {
     part.fit_back_end();
     const window_patterns patterns = part.patterns(!halved.empty());
     const epilogue stages = part.work.stages.only(applied);
-    if (!lengths_are_known && cpu::flags_pay(part.work, part.rows) &&
-        threads * (cpu::flagged_thread_bytes(patterns) + cpu::task_list::thread_bytes) <= part.scratch_bytes)
-      return (part.work.sum_type == type_id::float64 ? cpu::from_flags<double>
-                                                     : cpu::from_flags<float>)(part, patterns, stages);
+    if (!lengths_are_known && cpu::flags_pay(part.work, part.rows) && cpu::flags_fit(part, patterns))
+      return cpu::from_flags(part, patterns, stages);
     auto rows = std::make_unique<cpu::counted_rows>(part, patterns, stages);
     if (!lengths_are_known) return cpu::stored(part, rows->ready());
     part.admit(rows->scratch_bytes());
