@@ -30,8 +30,8 @@ def table_of(named: list[dict[str, str]]) -> str:
 
 
 def number_in(cell: str) -> float | None:
-    """The figure in brackets, as in "12.5 (1.40)", or else the cell's own."""
-    found = re.fullmatch(r"(?:[\d.]+ \()?([\d.]+)\)?", cell.strip("*").replace(",", ""))
+    """The figure in brackets, as in "12.5 (1.40)", or else the cell's own, as in "1.40 (hypre)"."""
+    found = re.fullmatch(r"(?:[\d.]+ \()?([\d.]+)(?:\)| \(\D+\))?", cell.strip("*").replace(",", ""))
     return float(found[1]) if found else None
 
 

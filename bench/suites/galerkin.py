@@ -1,12 +1,13 @@
-"""Times PᵀAP over hierarchies of PETSc's GAMG, beside MatPtAP. See docs/performance-mpi.md."""
+"""Times PᵀAP over hierarchies of PETSc's GAMG, beside MatPtAP."""
 
 import argparse
+from collections.abc import Iterator
 from pathlib import Path
 
 import programs
-from report import milliseconds, table_of
+from tables import Table, milliseconds, rows_of
 
-ON_RANKS = Path(__file__).parents[1] / "scripts" / "on-ranks.sh"
+ON_RANKS = Path(__file__).parents[2] / "scripts" / "on-ranks.sh"
 GRIDS = {7: 48, 27: 48}
 SEQUENTIAL = ("default", "rap", "hypre")
 PARALLEL = ("default", "scalable", "nonscalable", "allatonce", "allatonce_merged", "hypre")
@@ -30,23 +31,15 @@ def row_of(program: Path, points: int, ranks: int, repeats: int) -> dict[str, st
     }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     programs.add_argument(parser)
     parser.add_argument("--ranks", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--repeats", type=int, default=3)
-    arguments = parser.parse_args()
+
+
+def run(arguments: argparse.Namespace) -> Iterator[Table]:
     program = programs.named(arguments, "bench_ranks_galerkin")
-    print(
-        table_of(
-            [
-                row_of(program, points, ranks, arguments.repeats)
-                for points in GRIDS
-                for ranks in arguments.ranks
-            ]
-        )
-    )
-
-
-if __name__ == "__main__":
-    main()
+    rows = [
+        row_of(program, points, ranks, arguments.repeats) for points in GRIDS for ranks in arguments.ranks
+    ]
+    yield Table("PᵀAP beside PETSc", rows_of(rows), speed_ups=["over the best", "over the best reuse"])

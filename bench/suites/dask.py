@@ -1,9 +1,10 @@
 """Times the ten most similar documents of each, on clusters of one-thread processes on this machine.
 
-docs/performance-python.md describes the method. It needs the package, Dask and `distributed`.
+It needs the package, Dask and `distributed`.
 """
 
 import argparse
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -15,7 +16,8 @@ import rowmill.dask
 import scipy.sparse as sp
 
 import workloads
-from report import table_of
+from checks import require
+from tables import Table, rows_of
 from timer import time_calls
 
 OPTIONS: rowmill.Options = {"transpose_b": True, "score": "cosine", "drop_diagonal": True, "threads": 1}
@@ -62,21 +64,21 @@ def on_cluster(x: sp.csr_array, workers: int, chunks: int, repeats: int) -> tupl
     return seconds, found, {**held, "MB moved a worker": f"{sum(sent) / workers / (repeats + 1) / 1e6:.0f}"}
 
 
-def main(words: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--documents", type=int, default=200_000)
     parser.add_argument("--chunks", type=int, default=16)
     parser.add_argument("--workers", type=int, nargs="+", default=[1, 8])
     parser.add_argument("--repeats", type=int, default=0, help="timed runs after a first (default: none)")
-    arguments = parser.parse_args(words)
+
+
+def run(arguments: argparse.Namespace) -> Iterator[Table]:
     x = workloads.documents(arguments.documents)[0]
     alone, expected = time_calls(0, lambda: rowmill.top_k(x, x, 10, **OPTIONS))
     rows = [{"workers": "no Dask, one thread", "seconds": f"{alone:.2f}"}]
     first = 0.0
     for workers in arguments.workers:
         seconds, found, cells = on_cluster(x, workers, arguments.chunks, arguments.repeats)
-        if not np.array_equal(found, expected):
-            raise SystemExit(f"the result on {workers} workers differs")
+        require(np.array_equal(found, expected), f"the result on {workers} workers")
         first = first or seconds
         rows.append(
             {
@@ -86,8 +88,4 @@ def main(words: list[str] | None = None) -> None:
                 **cells,
             }
         )
-    print(table_of(rows))
-
-
-if __name__ == "__main__":
-    main()
+    yield Table("Dask", rows_of(rows), speed_ups=[])

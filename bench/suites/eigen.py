@@ -1,22 +1,25 @@
-"""Times products of Eigen's matrices on one thread, beside Eigen's own. See docs/performance-eigen.md."""
+"""Times products of Eigen's matrices on one thread, beside Eigen's own."""
 
 import argparse
 import os
 import statistics
+from collections.abc import Iterator
 
 import inputs
 import programs
-from report import milliseconds, table_of
+from tables import Table, milliseconds, rows_of
 
 ORDERS = ("column-major", "row-major")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_arguments(parser)
     programs.add_argument(parser)
     parser.add_argument("--repeats", type=int, default=3)
-    arguments = parser.parse_args()
+    parser.set_defaults(threads=1)
+
+
+def run(arguments: argparse.Namespace) -> Iterator[Table]:
     program = programs.named(arguments, "bench_eigen")
     os.environ["OMP_NUM_THREADS"] = "1"
     rows = []
@@ -32,8 +35,5 @@ def main() -> None:
             {"matrix": source.name, **times, **{order: f"{speed_ups[order][-1]:.1f}" for order in ORDERS}}
         )
     means = {order: f"**{statistics.geometric_mean(speed_ups[order]):.1f}**" for order in ORDERS}
-    print(table_of([*rows, {"matrix": "geometric mean", **means}]))
-
-
-if __name__ == "__main__":
-    main()
+    rows.append({"matrix": "geometric mean", **means})
+    yield Table("Products beside Eigen", rows_of(rows), speed_ups=list(ORDERS))

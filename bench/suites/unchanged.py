@@ -5,6 +5,7 @@ import json
 import statistics
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,8 @@ import numpy as np
 
 import inputs
 import programs
-from report import markdown_table, milliseconds
+from checks import require
+from tables import Table, milliseconds
 from timer import time_calls
 
 REPEATS = 3
@@ -40,29 +42,24 @@ def time_product(a_file: Path, pause: float) -> dict[str, Any] | None:
             raise
         return None
     x = cp.asarray(np.random.default_rng(0).random(b.shape[1]) + 0.5)
-    if not np.allclose((c @ x).get(), (a @ (b @ x)).get(), rtol=1e-10, atol=0):
-        raise SystemExit(f"{a_file}: the product is wrong")
+    require(np.allclose((c @ x).get(), (a @ (b @ x)).get(), rtol=1e-10, atol=0), f"the product of {a_file}")
     return {"seconds": seconds, "nnz": c.nnz}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_arguments(parser)
     programs.add_argument(parser)
     parser.add_argument("--pause", type=float, default=0, help="seconds between rowmill's products")
-    parser.add_argument("--time", nargs="+", type=Path, help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
-    if arguments.time:
-        print(json.dumps([time_product(file, arguments.pause) for file in arguments.time]))
-        return
+    parser.set_defaults(device="cuda")
 
+
+def run(arguments: argparse.Namespace) -> Iterator[Table]:
     rowmill = programs.named(arguments, "../rowmill")
     sources = inputs.ready(arguments, "gpu")
-    timing = [__file__, "--time", *(source.a_file(arguments.cache) for source in sources)]
-    plain = json.loads(programs.output_of(Path(sys.executable), *timing))
-    preloaded = json.loads(
-        programs.output_of(rowmill, "run", sys.executable, *timing, "--pause", arguments.pause)
-    )
+    files = [source.a_file(arguments.cache) for source in sources]
+    child = ["env", f"PYTHONPATH={Path(__file__).parents[1]}", sys.executable, "-m", __name__]
+    plain = json.loads(programs.output_of(Path("env"), *child[1:], 0, *files))
+    preloaded = json.loads(programs.output_of(rowmill, "run", *child, arguments.pause, *files))
 
     rows = [["product", "cuSPARSE", "`rowmill run`", "speed-up"]]
     ratios = []
@@ -70,15 +67,14 @@ def main() -> None:
         if theirs is None:
             rows.append([source.name, "fails", milliseconds(ours["seconds"]), ""])
             continue
-        if ours["nnz"] != theirs["nnz"]:
-            raise SystemExit(f"{source.name}: the two results differ")
+        require(ours["nnz"] == theirs["nnz"], f"the entries of {source.name}")
         ratios.append(theirs["seconds"] / ours["seconds"])
         rows.append(
             [source.name, milliseconds(theirs["seconds"]), milliseconds(ours["seconds"]), f"{ratios[-1]:.1f}"]
         )
     rows.append(["geometric mean", "", "", f"**{statistics.geometric_mean(ratios):.1f}**"])
-    print(markdown_table(rows))
+    yield Table("CuPy under rowmill run", rows, "Milliseconds.")
 
 
 if __name__ == "__main__":
-    main()
+    print(json.dumps([time_product(Path(file), float(sys.argv[1])) for file in sys.argv[2:]]))

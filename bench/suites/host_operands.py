@@ -1,11 +1,11 @@
 """Times products of SciPy's matrices on a GPU: beside the bus, beside the CPU, and under a limit.
 
-docs/performance-python.md describes the method. It needs the package, and CuPy for pinned memory.
+It needs the package, and CuPy for pinned memory.
 """
 
 import argparse
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,8 @@ import scipy.sparse as sp
 
 import inputs
 import workloads
-from report import table_of
+from checks import require
+from tables import Table, rows_of
 from timer import time_calls
 
 PINNED_BYTES = 2**28
@@ -60,8 +61,7 @@ def measure(
     def inspect(result: Any) -> None:
         sample = [array.reshape(-1)[::SAMPLE_STEP].copy() for array in arrays_of(result)]
         expected[:], sizes[1] = expected or [sample], bytes_of(result)
-        if not all(map(np.array_equal, sample, expected[0])):
-            raise SystemExit(f"{name}: the results differ")
+        require(all(map(np.array_equal, sample, expected[0])), name)
 
     def milliseconds(repeats: int = arguments.repeats, **options: Any) -> float:
         return 1000 * time_calls(repeats, partial(call, **options), inspect)[0]
@@ -83,13 +83,15 @@ def operands_in(a_file: Path) -> tuple[sp.csr_array, sp.csr_array]:
     return a, a if b_file.is_symlink() else inputs.read_csr(b_file)
 
 
-def main(words: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_arguments(parser)
     parser.add_argument("--repeats", type=int, default=3, help="timed calls after the warm-up (default: 3)")
     parser.add_argument("--least-limit", type=float, default=0, help="skips limits below so many MB")
     parser.add_argument("--documents", type=int, default=200_000, help="for a top 10 of all pairs, or 0")
-    arguments = parser.parse_args(words)
+    parser.set_defaults(device="cuda")
+
+
+def run(arguments: argparse.Namespace) -> Iterator[Table]:
     sources = inputs.ready(arguments, "gpu")
     arguments.copy = pinned_copier()
     rows = []
@@ -102,8 +104,4 @@ def main(words: list[str] | None = None) -> None:
         rows.append(
             measure("top 10 by cosine", partial(rowmill.top_k, a, b, 10, score="cosine"), (a, b), arguments)
         )
-    print(table_of(rows))
-
-
-if __name__ == "__main__":
-    main()
+    yield Table("Operands on the host", rows_of(rows), "Milliseconds.")
