@@ -33,8 +33,9 @@ std::string preloaded_library() {
     detail::fail(error_kind::invalid_argument, "cannot preload ", io::in_quotes(library),
                  ": the loader takes no path with a space or a colon");
   }
-  detail::fail(error_kind::device_unavailable,
-               "cannot find librowmill_cusparse.so: it is built with CUDA, if the toolkit has cuSPARSE");
+  detail::fail(
+      error_kind::device_unavailable,
+      "cannot find librowmill_cusparse.so: `make install` builds it, if the CUDA toolkit has cuSPARSE");
 }
 
 /// Ours goes last, since a sanitizer's runtime must be first; but before a cuSPARSE, which would hide it.

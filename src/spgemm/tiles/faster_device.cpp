@@ -1,5 +1,5 @@
 // Weighs the bytes that a product of matrices on the host would move against its work. Costs are nanoseconds,
-// as bench/run_host.py measures them on an H100 beside 16 cores of a Xeon.
+// as the benchmark `host-operands` measures them on an H100 beside 16 cores of a Xeon.
 #include <rowmill/sparse/offload.hpp>
 
 #include <algorithm>
