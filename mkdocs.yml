@@ -61,23 +61,19 @@ nav:
       - guide/batches.md
       - guide/kernels.md
       - guide/files.md
+      - guide/large.md
       - guide/moving.md
   - Reference:
       - Overview: reference.md
-      - Every product: [contract.md, options.md, dense.md, plans.md, process.md]
-      - Python: [python.md, algebra.md]
+      - Every product: [contract.md, options.md, dense.md, plans.md, large.md, process.md]
+      - Python: [python.md, algebra.md, dask.md]
       - The command line: [command-line.md, files.md, tables.md]
-      - C++: [multiply.md, matrices.md, kernels.md, batched.md, line-solver.md, columns.md, test-helpers.md]
-      - Other ways in: [c.md, java.md, mpi.md, cusparse.md]
+      - C++: [multiply.md, matrices.md, caller-arrays.md, eigen.md, kernels.md, batched.md, line-solver.md, columns.md, test-helpers.md]
+      - Other ways in: [c.md, fortran.md, java.md, mpi.md, cusparse.md]
   - Performance:
       - performance.md
       - performance-jobs.md
       - performance-solvers.md
-      - performance-python.md
-      - performance-mpi.md
-      - performance-cusparse.md
-      - performance-batched.md
-      - performance-kernels.md
   - Contributing:
       - contributing.md
       - architecture.md

@@ -163,7 +163,7 @@ def task_sections(kept: Kept) -> Iterator[str]:
 
 def table_sections(tables: Iterable[tuple[Record, Table]]) -> Iterator[str]:
     for record, table in tables:
-        caption = f"{title_of(table)}: {record.hardware}, {record.date}."
+        caption = f"{title_of(table)}: {', '.join(filter(None, [record.hardware, record.date]))}."
         if len(table.rows) - 1 > MAX_OPEN_ROWS:
             yield folded(caption, f"{table.note}\n\n{table.markdown()}")
         else:

@@ -18,6 +18,7 @@ MODULES = [
     "rowmill",
     "rowmill.batched",
     "rowmill.columns",
+    "rowmill.dask",
     "rowmill.sklearn",
     "rowmill.compat.sparse_dot_topn",
 ]

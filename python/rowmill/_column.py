@@ -120,7 +120,12 @@ class Column:
         return len(self) - int(self._chunks.reduce(imported(self).executor, Reduction.count, None, 0, 0) or 0)
 
     def to_list(self) -> list[Number | None]:
-        """Python's numbers, and None for each null."""
+        """Python's numbers, and None for each null.
+
+        >>> import pyarrow as pa
+        >>> rowmill.columns.Column(pa.array([1, None])).to_list()
+        [1, None]
+        """
         return imported(self).on("cpu").chunks.to_list()
 
     def __len__(self) -> int:

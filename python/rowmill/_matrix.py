@@ -138,14 +138,17 @@ class Matrix:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """Its rows and columns."""
         return self._rows[0] if self._rows else self._csr.rows, self._csr.cols
 
     @property
     def nnz(self) -> int:
+        """The entries that it stores, zeros too."""
         return self._csr.nnz
 
     @property
     def dtype(self) -> DType:
+        """NumPy's type of its values."""
         return self._dtype
 
     @property
@@ -362,7 +365,12 @@ class Matrix:
         return _algebra.selected(self, options)
 
     def to_scipy(self) -> Sparse:
-        """A copy on the host, as a `csr_array`; or in COO, if most of more than 2²⁹ rows are empty."""
+        """A copy on the host, as a `csr_array`; or in COO, if most of more than 2²⁹ rows are empty.
+
+        >>> m = rowmill.Matrix(sp.csr_array([[1.0, 2.0], [0.0, 3.0]]))
+        >>> m.to_scipy().indices.tolist()
+        [0, 1, 1]
+        """
         copy = self._copy_for(NUMPY, HOST)
         if not self._rows:
             return copy
@@ -372,13 +380,23 @@ class Matrix:
         return listed
 
     def to_cupy(self) -> Sparse:
-        """A copy on its GPU, or on the current one if it is on the host, as a `csr_matrix`."""
+        """A copy on its GPU, or on the current one if it is on the host, as a `csr_matrix`.
+
+        >>> m = rowmill.Matrix(sp.csr_array([[1.0, 2.0], [0.0, 3.0]]))
+        >>> m.to_cupy().data  # doctest: +SKIP
+        array([1., 2., 3.])
+        """
         if self._dtype.kind in "iu":
             raise TypeError('CuPy\'s sparse matrices hold no integers: make the Matrix with type="f64"')
         return self._exported(cupy_library(), chosen_device("cuda", self._device))
 
     def to_torch(self) -> Sparse:
-        """A copy on its device, as a tensor in CSR."""
+        """A copy on its device, as a tensor in CSR.
+
+        >>> m = rowmill.Matrix(sp.csr_array([[1.0, 2.0], [0.0, 3.0]]))
+        >>> m.to_torch().values().tolist()  # doctest: +SKIP
+        [1.0, 2.0, 3.0]
+        """
         library = pytorch_library()
         if self._device != HOST and not library.module.cuda.is_available():
             raise ValueError('this PyTorch cannot use a GPU: copy the matrix with device="cpu" first')

@@ -152,6 +152,12 @@ class Plan(_Plan):
 
         The operands have the formats, types and patterns of the plan's, entry for entry, which is checked.
         After an `OverflowError` in int64, the values of `out` are unspecified.
+
+        >>> a = sp.csr_array([[1.0, 2.0], [0.0, 3.0]])
+        >>> plan = rowmill.Plan(a, a)
+        >>> c = plan.run(a, a)
+        >>> plan.run(2 * a, a, out=c).data
+        array([ 2., 16., 18.])
         """
         return self._run({"A": a, "B": b}, out, alpha=alpha, beta=beta, add=add)
 
@@ -179,5 +185,11 @@ class TripleProductPlan(_Plan):
         add: Sparse | None = None,
         out: Sparse | None = None,
     ) -> Sparse:
-        """What `triple_product` would give, on the terms of `Plan.run`."""
+        """What `triple_product` would give, on the terms of `Plan.run`.
+
+        >>> a = sp.csr_array([[1.0, 2.0], [0.0, 3.0]])
+        >>> p = sp.csr_array([[1.0], [1.0]])
+        >>> rowmill.TripleProductPlan(a, p).run(2 * a, p).data
+        array([12.])
+        """
         return self._run(triple_factors(r, a, p), out, alpha=alpha, beta=beta, add=add)

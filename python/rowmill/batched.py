@@ -271,7 +271,14 @@ class LineSolver(TakesTurns):
 
     @in_default_fp_mode
     def factor(self, a: Sparse) -> None:
-        """Factors new values on the same pattern. A singular line is a ValueError."""
+        """Factors new values on the same pattern. A singular line is a ValueError.
+
+        >>> a = sp.csr_array([[2.0, -1.0], [-1.0, 2.0]])
+        >>> solver = rowmill.batched.LineSolver(a, [[0, 1]])
+        >>> solver.factor(2 * a)
+        >>> solver.apply(np.array([1.0, 1.0])).y.round(6)
+        array([0.5, 0.5])
+        """
         blocks = _Blocks(a, self._device, None)
         self._require_castable("a", blocks.values.reshape(-1), blocks.operands)
         with self._turn:
@@ -294,6 +301,11 @@ class LineSolver(TakesTurns):
         the start is zero. With a `tolerance`, it stops once the norm of D⁻¹(x - A y) has fallen to that share
         of its first value in every column, and that of x - A y to 100 times that share of x's; or after
         `sweeps`. A column whose norm is not finite stops counting, and the result is then not converged.
+
+        >>> a = sp.csr_array([[2.0, -1.0], [-1.0, 2.0]])
+        >>> solver = rowmill.batched.LineSolver(a, [[0, 1]])
+        >>> solver.apply(np.array([1.0, 1.0])).y.round(6)
+        array([1., 1.])
         """
         operands = Operands(self._device, None, x=x, **({} if y is None else {"y": y}))
         operands.dtype = self._dtype

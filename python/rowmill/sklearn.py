@@ -37,7 +37,13 @@ class _Search:
     _validate_params: Any
 
     def fit(self, X: Any, y: Any = None) -> Any:
-        """Keeps a copy of the points on the device. `y` is ignored."""
+        """Keeps a copy of the points on the device. `y` is ignored.
+
+        >>> points = sp.csr_array([[0.0], [1.0], [5.0]])
+        >>> search = rowmill.sklearn.NearestNeighbors(n_neighbors=1, radius=2).fit(points)
+        >>> search.n_samples_fit_
+        3
+        """
         self._validate_params()
         self.effective_metric_ = self._chosen_metric()
         self.effective_metric_params_: dict[str, Any] = {}
@@ -74,7 +80,13 @@ class _KSearch(_Search):
     n_neighbors: Any
 
     def kneighbors(self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
-        """`(distances, indices)`, nearest first. Without `X`, a fitted point is not its own neighbour."""
+        """`(distances, indices)`, nearest first. Without `X`, a fitted point is not its own neighbour.
+
+        >>> points = sp.csr_array([[0.0], [1.0], [5.0]])
+        >>> search = rowmill.sklearn.NearestNeighbors(n_neighbors=1, radius=2).fit(points)
+        >>> search.kneighbors()[1].tolist()
+        [[1], [0], [1]]
+        """
         check_is_fitted(self)
         k = self.n_neighbors if n_neighbors is None else n_neighbors
         if not isinstance(k, numbers.Integral):
@@ -102,7 +114,13 @@ class _RadiusSearch(_Search):
         return_distance: bool = True,
         sort_results: bool = False,
     ) -> Any:
-        """`(distances, indices)`, each with an array for each query: by index, or nearest first if sorted."""
+        """`(distances, indices)`, each with an array for each query: by index, or nearest first if sorted.
+
+        >>> points = sp.csr_array([[0.0], [1.0], [5.0]])
+        >>> search = rowmill.sklearn.NearestNeighbors(n_neighbors=1, radius=2).fit(points)
+        >>> [found.tolist() for found in search.radius_neighbors()[1]]
+        [[1], [0], []]
+        """
         check_is_fitted(self)
         if sort_results and not return_distance:
             raise ValueError("return_distance must be True if sort_results is True.")

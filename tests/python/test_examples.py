@@ -2,9 +2,11 @@
 
 import doctest
 import importlib.util
+import inspect
 import pkgutil
 
 import numpy as np
+import pytest
 import rowmill
 import scipy.sparse as sp
 
@@ -24,3 +26,17 @@ def test_docstrings(monkeypatch):
     ]
     assert sum(outcome.attempted for outcome in outcomes) > 0
     assert not any(outcome.failed for outcome in outcomes)
+
+
+@pytest.mark.parametrize("name", ["", ".batched", ".columns", ".compat.sparse_dot_topn", ".dask", ".sklearn"])
+def test_every_public_call_has_an_example(name):
+    module = pytest.importorskip(f"rowmill{name}")
+    public = [getattr(module, one) for one in module.__all__]
+    members = [member for one in public if inspect.isclass(one) for _, member in inspect.getmembers(one)]
+    calls = [
+        one
+        for one in public + members
+        if inspect.isfunction(one) and one.__module__.startswith("rowmill") and one.__name__[0] != "_"
+    ]
+    assert calls
+    assert [one.__qualname__ for one in calls if ">>>" not in (one.__doc__ or "")] == []
