@@ -43,16 +43,16 @@ template <int Vectors, class Value>
                                  reinterpret_cast<std::int32_t*>(values) + (vector * sorted_lanes)));
   }
 
-  std::uint64_t taken = 0;
+  int all_ranks = 0;
   for (int entry = 0; entry < length; ++entry) {
     const __m512i column = _mm512_set1_epi32(own[entry]);
     int rank = 0;
     for (const __m512i& some : keys) rank += std::popcount(unsigned{_mm512_cmplt_epi32_mask(some, column)});
-    taken |= std::uint64_t{1} << rank;
+    all_ranks += rank;
     columns[rank] = own[entry];
     if (values != nullptr) values[rank] = held[entry];
   }
-  if (std::popcount(taken) == length) return true;
+  if (2 * all_ranks == length * (length - 1)) return true;  // Equal columns share the lower rank.
   std::copy_n(own, length, columns);
   if (values != nullptr) std::copy_n(held, length, values);
   return false;
@@ -64,7 +64,9 @@ bool sort_in_vectors(std::int32_t* columns, Value* values, std::int64_t length) 
   const auto count = static_cast<int>(length);
   if (length <= sorted_lanes) return sort_in_vectors<1>(columns, values, count);
   if (length <= 2 * sorted_lanes) return sort_in_vectors<2>(columns, values, count);
-  return length <= 4 * sorted_lanes && sort_in_vectors<4>(columns, values, count);
+  if (length <= 4 * sorted_lanes) return sort_in_vectors<4>(columns, values, count);
+  if (length <= 6 * sorted_lanes) return sort_in_vectors<6>(columns, values, count);
+  return length <= 10 * sorted_lanes && sort_in_vectors<10>(columns, values, count);
 }
 
 }  // namespace rowmill::sparse

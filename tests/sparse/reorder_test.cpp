@@ -58,7 +58,7 @@ TEST_P(reorder, handles_rows_of_every_length) {
 }
 
 TEST_P(reorder, handles_rows_that_fill_some_vectors_and_a_part_of_one) {
-  std::vector<int> lengths(70);
+  std::vector<int> lengths(170);
   std::iota(lengths.begin(), lengths.end(), 0);
   for (const std::int64_t cols : {100, 1'000'000}) expect_like_the_model(shuffled_rows(lengths, cols));
 }
