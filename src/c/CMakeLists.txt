@@ -4,7 +4,7 @@ add_library(rowmill_c_objects OBJECT
   arguments.cpp batched.cpp caller_arrays.cpp devices.cpp executors.cpp matrices.cpp plans.cpp products.cpp status.cpp
   tokens.cpp)
 rowmill_compile_together(rowmill_c_objects)
-target_link_libraries(rowmill_c_objects PUBLIC rowmill PRIVATE rowmill_internal)
+target_link_libraries(rowmill_c_objects PUBLIC rowmill_all PRIVATE rowmill_internal)
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 add_library(rowmill_c SHARED)
