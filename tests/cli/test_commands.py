@@ -15,7 +15,10 @@ COMMANDS = ["multiply", "info", "convert", "spy", "devices"]
 def test_help_and_version():
     assert re.fullmatch(r"rowmill \d+\.\d+\.\d+\n", run("--version").stdout)
     overview = run("--help").stdout
-    manual = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text(encoding="utf-8")
+    docs = Path(__file__).parents[2] / "docs"
+    options = re.findall(r"`(\w+)`", (docs / "options.md").read_text(encoding="utf-8"))
+    manual = (docs / "command-line.md").read_text(encoding="utf-8")
+    manual += " ".join("--" + name.replace("_", "-") for name in options)
     for name in COMMANDS:
         assert name in overview
         text = run(name, "--help").stdout
