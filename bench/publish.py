@@ -119,7 +119,7 @@ def headline(kept: Kept, folder: Path) -> str:
     for (what, where, peer), ratios in found.items():
         if what in ("Product", "Sweep"):
             together.setdefault((where, peer), []).extend(ratios)
-    rows = [["hardware", "beside", "products", "mean speed-up", "least", "losses"]]
+    rows = [["hardware", "beside", "products", "speed-up, geometric mean", "least", "losses"]]
     for key, ratios in together.items():
         figures = [f"{statistics.geometric_mean(ratios):.2f}", f"{min(ratios):.2f}"]
         rows.append([*key, str(len(ratios)), *figures, str(sum(ratio < 1 for ratio in ratios))])

@@ -61,7 +61,12 @@ class matcher {
     for (auto& [name, file] : files_) matrices.push_back(&file);
     match_ids(cpu_, matrices, pairs_);
     if (options.score == score_kind::pearson && tables_give_inner_size)
-      require_known_length(rows.flipped(), chain[1]);
+      require_known_length(rows.flipped(), chain[1], "Pearson's score");
+    if (given_.is_search) {
+      for (const named_axis& points : {cols, rows}) {
+        if (points.is_of_table()) require_known_length(points, points, "the search");
+      }
+    }
     return {&rows.ids(), &cols.ids()};
   }
 
@@ -133,8 +138,9 @@ class matcher {
                  points.shown(), " lack: remove those, or give them entries there");
   }
 
-  /// A correlation counts the zeros too, so it matters whether an id that has no entry stands for a line.
-  void require_known_length(const named_axis& left, const named_axis& right) const {
+  /// A correlation counts the zeros too, and a point of zeros can be a neighbour. So it matters whether an id
+  /// that has no entry stands for a line.
+  void require_known_length(const named_axis& left, const named_axis& right, std::string_view counter) const {
     const bool has_indices = left.ids().kind == id_kind::indices;
     const bool is_edge_list = left.file->is_edge_list || right.file->is_edge_list;
     const auto is_settled = [&](const named_axis& axis) {
@@ -147,7 +153,7 @@ class matcher {
     const std::string_view nodes =
         "--bipartite if the two columns are different things, such as users and items";
     detail::fail(
-        error_kind::invalid_argument, "Pearson's score would count ", show_count(unused, "id", "ids"),
+        error_kind::invalid_argument, counter, " would count ", show_count(unused, "id", "ids"),
         " that column ", io::in_quotes(left.ids().heading), " of ", left.name, " does not have: pass ",
         has_indices ? fmt::format("--labels to count only those that occur, or --zero-based or --one-based "
                                   "to count all from 0 or from 1{}{}",

@@ -73,6 +73,18 @@ def test_allow_cannot_add_points():
         assert "stock.csv has 1 id that" in refusal("nearest", "x.csv", "-k", 1, "--allow", "stock.csv")
 
 
+def test_ids_that_do_not_occur_are_no_points():
+    Path("m.csv").write_text("user,film,rating\n1,10,5\n2,20,4\n5,10,1\n5,30,5\n")
+    for words in (["nearest", "m.csv", "-k", 1], ["within", "m.csv", "--radius", 9]):
+        assert "the search would count 3 ids" in refusal(*words)
+    run("nearest", "m.csv", "-k", 1, "--labels", "-o", "c.csv")
+    assert [line.split(",")[:2] for line in Path("c.csv").read_text().split()[1:]] == [
+        ["1", "2"],
+        ["2", "1"],
+        ["5", "1"],
+    ]
+
+
 def test_integers_that_would_be_rounded_are_refused():
     assert "would be rounded" in refusal("nearest", save("x.npz", [[2**60], [2**60 + 1]]), "-k", 1)
 
