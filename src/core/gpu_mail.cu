@@ -19,6 +19,16 @@ constexpr std::chrono::microseconds max_polling{1000};
 
 __global__ void send_mail(mail_address address) { address.send(); }
 
+/// A copy may take another GPU's memory, which a kernel may not read.
+bool lies_on(int device, const void* data) {
+  cudaPointerAttributes found{};
+  if (cudaPointerGetAttributes(&found, data) != cudaSuccess) {
+    forget_last_error();
+    return false;
+  }
+  return found.type == cudaMemoryTypeDevice && found.device == device;
+}
+
 /// The boxes that no mail is using. They are never freed, since that would wait for the whole device.
 class post_office {
  public:
@@ -100,11 +110,11 @@ void mail::receive(void* to) {
 }
 
 void fetch(const cuda_executor& exec, void* to, const void* from, std::size_t bytes) {
-  if (!mail::takes(from, bytes)) {
+  const device_scope scope{exec.device};
+  if (!mail::takes(from, bytes) || !lies_on(exec.device, from)) {
     copy(exec, to, from, bytes);
     return wait(exec);
   }
-  const device_scope scope{exec.device};
   mail letter{exec, from, bytes};
   letter.send();
   letter.receive(to);
